@@ -10,6 +10,7 @@ export default defineConfig({
     projects: [
       project("unit", { testTimeout: 60_000 }),
       project("e2e", { ...withServers, maxConcurrency: 4 }),
+      project("integration", { ...withServers, testTimeout: 300_000, hookTimeout: 1_200_000, maxConcurrency: 3 }),
       project("install", { ...withServers, testTimeout: 900_000 }),
     ],
   },

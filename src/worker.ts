@@ -10,8 +10,7 @@ import { Models } from "./model/models.js";
 import type { Log } from "./settings/log.js";
 import type { OpenHome } from "./tasks/open-home.js";
 import { type TemporalTarget, unreachable } from "./temporal/connect.js";
-import { BUILT_IN_TOOLS } from "./tools/index.js";
-import { Toolbox } from "./tools/toolbox.js";
+import { builtInTools, toolSources } from "./tools/index.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../dist/workflow-bundle.js", import.meta.url));
 
@@ -43,11 +42,16 @@ export async function startWorker(
   });
   const { tasksDir } = settings.home;
   const models = new Models(settings, journal.redact);
+  const sources = await toolSources(settings);
   const activities = createActivities({
     journal,
     hostId,
     models,
-    toolbox: new Toolbox(BUILT_IN_TOOLS),
+    computer,
+    tools: builtInTools(settings),
+    sources,
+    rules: settings.approvals,
+    network: settings.network,
     limits: settings.limits,
     machine: (taskId) => new Machine(computer, tasksDir, taskId),
   });
@@ -64,7 +68,7 @@ export async function startWorker(
     done,
     async stop() {
       if (worker.getState() === "RUNNING") worker.shutdown();
-      await models.close();
+      await Promise.all([models, ...sources].map((each) => each.close()));
       await done.catch((error) => log.debug(messageOf(error)));
       await connection.close().catch((error) => log.debug(messageOf(error)));
     },

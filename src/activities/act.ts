@@ -1,6 +1,6 @@
 import { imageRef, sha256 } from "../computer/hash.js";
 import type { Jobs } from "../computer/jobs.js";
-import { type CallRef, type Entry, ofKind, type ToolCall } from "../core/entries.js";
+import { type CallRef, callKey, type Entry, ofKind, type ToolCall } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
 import type { Activities, Pending } from "../core/protocol.js";
 import type { Resolution } from "../core/task.js";
@@ -10,40 +10,49 @@ import { addWork } from "../core/usage.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Observation, ToolResult } from "../tools/tool.js";
 import type { ValidCall } from "../tools/toolbox.js";
+import { decideOn, describeDenial } from "./approvals.js";
 import { shorten } from "./claims.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
-import { callableTools } from "./offer.js";
-import { ask, needsApproval, resolutionOf } from "./people.js";
+import { type Offer, offerTo } from "./offer.js";
+import { ask, resolutionOf } from "./people.js";
 
 type Acted = Awaited<ReturnType<Activities["act"]>>;
 
+const MAX_LOADED_TOOLS = 40;
 const UNKNOWN_OUTCOME =
   "Outcome unknown: Tenax was interrupted during this call, and did not run it again. Check what it did before you repeat it.";
 
 /** One tool call. Whatever goes wrong with the call itself is an observation for the model. */
 export async function act(dependencies: Dependencies, ref: CallRef, attempt: Attempt): Promise<Acted> {
-  const { journal, toolbox } = dependencies;
+  const { journal } = dependencies;
   const { taskId, thread, turn, position } = ref;
+  // In this order, an answer that comes in between is seen as a question still open, and never as neither.
+  const task = await journal.load(taskId);
   const entries = await journal.turn(ref);
   const call = ofKind(entries, "reply")[0]?.body.calls[position];
   if (!call) throw new Error(`Turn ${turn} of ${thread} has no call at ${position}.`);
   const stored = actedIn(entries, call, position);
   if (stored) return stored;
 
-  const task = await journal.load(taskId);
   const { jobs } = dependencies.machine(taskId);
   const wasWaiting = await hasRunningJob(jobs, thread);
-  const checked = toolbox.check(call, callableTools(task, thread));
+  const offer = await offerTo(dependencies, task, thread, attempt.signal);
+  const checked = offer.check(call);
+  // Its server may have died with the worker, so that the tool is no longer known.
+  const hasBegun = ofKind(entries, "started").some((entry) => entry.position === position);
   const result =
     "fault" in checked
-      ? { text: checked.fault, isError: true }
-      : await run(dependencies, task, ref, attempt, checked, resolutionOf(entries, position));
+      ? { text: hasBegun ? UNKNOWN_OUTCOME : checked.fault, isError: true }
+      : (!hasBegun && (await holdBack(dependencies, task, ref, checked, resolutionOf(entries, position)))) ||
+        (await run(dependencies, task, ref, attempt, checked, offer, resolutionOf(entries, position)));
   if ("kind" in result) return result;
-  if ("question" in result) return ask(journal, ref, "question", result.question);
+  if ("question" in result) return ask(journal, ref, { kind: "question", text: result.question });
 
   const saved = await journal.change(taskId, async (change) => {
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
+    const used = "tool" in checked && (checked.tool.onDemand || checked.tool.group) ? [call.name] : [];
+    load(change.task, thread, [...(("loads" in result && result.loads) || []), ...used]);
     const entry: Entry<"draft" | "result"> =
       "draft" in result
         ? { turn, kind: "draft", position, body: result.draft }
@@ -58,34 +67,49 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   return saved.result;
 }
 
+/** What comes of a call that may not run, or not yet. */
+async function holdBack(
+  dependencies: Dependencies,
+  task: TaskRecord,
+  ref: CallRef,
+  { tool, args }: ValidCall,
+  resolution: Resolution | undefined,
+): Promise<Observation | Pending | undefined> {
+  if (resolution && "approve" in resolution && !resolution.approve) {
+    const reason = resolution.reason && `Their reason: ${resolution.reason}`;
+    return { isError: true, text: paragraphs("The user denied this call, and it was not run.", reason) };
+  }
+  const decision = decideOn(dependencies, task, tool, args);
+  if (decision.verdict === "deny") return { isError: true, text: describeDenial(decision) };
+  // A question that is open stays so, even if "always" for another call would now let this one pass.
+  const isAsked = task.state.pending.some(
+    ({ kind, call }) => kind === "approval" && callKey({ ...ref, ...call }) === callKey(ref),
+  );
+  if (isAsked) return { kind: "pending" };
+  if (resolution || decision.verdict === "allow") return undefined;
+  const details = tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2);
+  return ask(dependencies.journal, ref, {
+    kind: "approval",
+    text: `${tool.name}: ${details}`,
+    grants: decision.grants,
+  });
+}
+
 async function run(
   dependencies: Dependencies,
   task: TaskRecord,
   ref: CallRef,
   attempt: Attempt,
   { tool, args, ignored }: ValidCall,
+  { callable }: Offer,
   resolution: Resolution | undefined,
-): Promise<ToolResult | Pending> {
+): Promise<ToolResult> {
   const effect = tool.effect(args);
-  if (resolution && "approve" in resolution && !resolution.approve) {
-    return {
-      isError: true,
-      text: paragraphs(
-        "The user denied this call, and it was not run.",
-        resolution.reason && `Their reason: ${resolution.reason}`,
-      ),
-    };
-  }
-  if (!resolution && needsApproval(task, dependencies.machine(task.id).computer, effect)) {
-    const details = effect === "command" ? tool.headline(args) : JSON.stringify(args, null, 2);
-    return ask(dependencies.journal, ref, "approval", `${tool.name}: ${details}`);
-  }
-
-  const earlier = effect === "edit" || effect === "command" ? await begin(dependencies, ref) : undefined;
+  const earlier = effect === "read" || effect === "control" ? undefined : await begin(dependencies, ref);
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
-  const result = await tool.run(args, { ...context, answer }).catch((error): Observation => {
+  const result = await tool.run(args, { ...context, callable, answer }).catch((error): Observation => {
     attempt.signal.throwIfAborted();
     return { isError: true, text: messageOf(error) };
   });
@@ -94,7 +118,17 @@ async function run(
   return { ...result, text: paragraphs(await context.fit(result.text, context.maxChars), note) };
 }
 
-async function resultBody(change: TaskChange, { images = [], ...observation }: Observation, whileWaiting: boolean) {
+function load({ state }: TaskRecord, thread: string, names: string[]): void {
+  if (names.length === 0) return;
+  const all = new Set([...(state.loaded?.[thread] ?? []), ...names]);
+  state.loaded = { ...state.loaded, [thread]: [...all].slice(-MAX_LOADED_TOOLS) };
+}
+
+async function resultBody(
+  change: TaskChange,
+  { images = [], loads: _, ...observation }: Observation,
+  whileWaiting: boolean,
+) {
   const hashed = images.map((image) => ({ ref: imageRef(image), bytes: image.bytes }));
   for (const { ref, bytes } of hashed) await change.addImage(ref, bytes);
   return {

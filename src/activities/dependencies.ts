@@ -1,15 +1,22 @@
+import type { Computer } from "../computer/computer.js";
 import type { Machine } from "../computer/machine.js";
+import type { Rules } from "../core/approval-rules.js";
 import type { Limits } from "../core/limits.js";
 import type { Models } from "../model/models.js";
+import type { NetworkSettings } from "../settings/network.js";
 import type { Journal } from "../store/journal.js";
-import type { Toolbox } from "../tools/toolbox.js";
+import type { Tool, ToolSource } from "../tools/tool.js";
 import type { Windows } from "./windows.js";
 
 export interface Dependencies {
   journal: Journal;
   models: Models;
   windows: Windows;
-  toolbox: Toolbox;
+  tools: Tool[];
+  sources: ToolSource[];
+  rules: Rules;
+  network: NetworkSettings;
+  computer: Computer;
   limits: Limits;
   hostId: string;
   machine(taskId: string): Machine;
@@ -20,6 +27,7 @@ export interface Attempt {
   /** The same for every attempt of one activity, and for no other. */
   key: string;
   number: number;
+  /** Moves on past a wait for a person. */
   startedAt: number;
   signal: AbortSignal;
   /** The workflow asked for the cancel. Temporal also cancels on shutdown and after a time-out. */

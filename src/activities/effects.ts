@@ -6,9 +6,15 @@ import { Refusal } from "../core/errors.js";
 import { MAX_RESULT_CHARS } from "../core/limits.js";
 import { hasEnded } from "../core/task.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { Egress } from "../network/egress.js";
+import { policyOf } from "../network/policy.js";
 import { fit } from "../tools/fit.js";
 import type { ToolContext } from "../tools/tool.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
+import { helperFor } from "./helper.js";
+import { ModelCalls } from "./model-calls.js";
+import { tell } from "./notices.js";
+import { askerFor } from "./people.js";
 
 /** A result takes about a fifth of a small window, so that several fit. */
 const RESULT_CHARS_A_TOKEN = 0.6;
@@ -37,7 +43,7 @@ export function toolContext(
   call: CallRef,
   attempt: Attempt,
   earlier?: EntryBodies["started"],
-): ToolContext {
+): Omit<ToolContext, "callable"> {
   const { journal, models } = dependencies;
   const room = models.roomFor({ role: "agent", model: task.spec.model });
   const machine = dependencies.machine(task.id);
@@ -45,6 +51,7 @@ export function toolContext(
   return {
     call,
     machine,
+    egress: new Egress(policyOf(dependencies.network, task.spec.network)),
     maxChars: Math.floor(Math.min(Math.max(room * RESULT_CHARS_A_TOKEN, LEAST_RESULT_CHARS), MAX_RESULT_CHARS)),
     history: {
       search: (words, limit) => journal.search(call, words, limit),
@@ -52,8 +59,12 @@ export function toolContext(
     },
     signal: attempt.signal,
     isCancelled: attempt.isCancelled,
+    isRepeat: earlier !== undefined,
     rebooted: earlier !== undefined && earlier.at < Date.now() - uptime() * 1000,
     onOutput: (text) => journal.broadcast(task.id, { step: stepOf(task, call.thread)?.id, data: { ...live, text } }),
+    notice: (text) => tell(journal, task, call.thread, [text]),
+    askPerson: askerFor(journal, call, attempt),
+    askHelper: helperFor(new ModelCalls(dependencies, task, call.thread, attempt), call),
     // Masked first, because half of a key could no longer be recognized.
     fit: (text, maxChars) => fit(machine.workspace, journal.redact(text), maxChars),
   };

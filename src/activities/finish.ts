@@ -16,7 +16,10 @@ export async function finish(
     row !== undefined && (await reader.messagesAfter(taskId, row)).length > 0;
   const before = await journal.load(taskId);
   const mayEnd = !hasEnded(before.status) && !(await hasMessagesAfter(journal, inboxSeen));
-  if (mayEnd) await dependencies.machine(taskId).jobs.stop();
+  if (mayEnd) {
+    for (const source of dependencies.sources) await source.release(taskId);
+    await dependencies.machine(taskId).jobs.stop();
+  }
   const result = mayEnd ? await resultOf(dependencies, before, outcome) : undefined;
 
   const { result: status, task } = await journal.change(taskId, (change) =>

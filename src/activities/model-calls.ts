@@ -1,5 +1,5 @@
 // What is common to every model call of a task: who asks, and what it is charged and told.
-import { sha256 } from "../computer/hash.js";
+
 import type { ThreadRef } from "../core/entries.js";
 import type { Role } from "../core/roles.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
@@ -7,8 +7,8 @@ import { addCharge, addWork } from "../core/usage.js";
 import type { Completion, ModelRequest } from "../model/model.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
+import { tellOnce } from "./notices.js";
 
-const MAX_REMEMBERED_NOTICES = 200;
 const NO_PRICE =
   "The model's price is unknown, so its calls do not count against the budget in dollars. Set its price in tenax.toml.";
 
@@ -44,12 +44,7 @@ export class ModelCalls {
       const { state } = change.task;
       for (const charge of charges) addCharge(state.meter, stepId, question.role, charge);
       addWork(state.meter, attempt.startedAt, Date.now());
-      for (const notice of isUnpriced ? [...notices, NO_PRICE] : notices) {
-        const digest = sha256(notice).slice(0, 8);
-        if (state.told.includes(digest)) continue;
-        state.told = [...state.told, digest].slice(-MAX_REMEMBERED_NOTICES);
-        change.notice(thread, notice);
-      }
+      tellOnce(change, thread, isUnpriced ? [...notices, NO_PRICE] : notices);
       return store(completion, change);
     });
     return result;

@@ -12,12 +12,12 @@ import {
 } from "../core/entries.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import type { Thought } from "../core/protocol.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { stepOf } from "../core/task-record.js";
 import type { Window } from "../model/transcript.js";
 import type { TaskChange } from "../store/task-change.js";
-import { summarize, type Toolbox } from "../tools/toolbox.js";
+import { summarize } from "../tools/toolbox.js";
 import { shorten } from "./claims.js";
-import { callableTools } from "./offer.js";
+import type { Offer } from "./offer.js";
 
 const CUT_OFF =
   "Your reply was cut off at the output limit. Give a shorter one, and write long content to a file in parts.";
@@ -28,23 +28,23 @@ export interface Asked {
   window: Window;
   inputs: Entry[];
   inboxSeen: number;
+  offer: Offer;
 }
 
 /** Stores the reply with what it read. If another attempt was first, gives that one's. */
 export async function storeReply(
   change: TaskChange,
-  toolbox: Toolbox,
   ref: TurnRef,
-  { window, inputs, inboxSeen }: Asked,
+  { window, inputs, inboxSeen, offer }: Asked,
   reply: Reply,
 ): Promise<Thought> {
   const { thread, turn } = ref;
   const calls = withOwnIds(reply.calls, ref, window);
   const entry: Entry = { turn, kind: "reply", position: 0, body: { ...reply, calls, inboxSeen } };
-  if (!(await change.append(thread, entry))) return thoughtOf(toolbox, change.task, thread, await change.turn(ref));
+  if (!(await change.append(thread, entry))) return thoughtOf(offer, await change.turn(ref));
   for (const each of [...inputs, ...notesAfter(reply, turn)]) await change.append(thread, each);
 
-  const thought = thoughtOf(toolbox, change.task, thread, change.asStored([...inputs, entry]));
+  const thought = thoughtOf(offer, change.asStored([...inputs, entry]));
   const step = stepOf(change.task, thread)?.id;
   const { text, reasoning } = reply;
   if (text || reasoning) change.emit({ type: "message", step, data: { role: "assistant", text, reasoning } });
@@ -59,12 +59,12 @@ export async function storeReply(
   return thought;
 }
 
-export function thoughtOf(toolbox: Toolbox, task: TaskRecord, thread: string, turn: Entry[]): Thought {
+export function thoughtOf(offer: Offer, turn: Entry[]): Thought {
   const reply = ofKind(turn, "reply")[0]?.body;
   if (!reply) throw new Error("The turn has no reply.");
   const claim = reply.calls.length === 0 ? claimIn(turn) : undefined;
   const calls = reply.calls.map((call, position) => {
-    const checked = toolbox.check(call, callableTools(task, thread));
+    const checked = offer.check(call);
     const readOnly = "fault" in checked || checked.tool.effect(checked.args) === "read";
     return { position, summary: summarize(call, checked), readOnly };
   });

@@ -8,14 +8,17 @@ import type { ModelRequest } from "../model/model.js";
 import { priceOf } from "../model/prices.js";
 import { tokensOfRequest } from "../model/size.js";
 import { conversationOf, extend, numberOf, type Window } from "../model/transcript.js";
+import { policyOf } from "../network/policy.js";
 import { admit } from "./admit.js";
 import { compact } from "./compact.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { imagesOf, VisionFailed } from "./images.js";
 import { newInputs } from "./inputs.js";
 import { ModelCalls } from "./model-calls.js";
-import { agentOf, offeredTools, systemPrompt } from "./offer.js";
+import { tell } from "./notices.js";
+import { agentOf, offerTo } from "./offer.js";
 import { type Asked, storeReply, thoughtOf } from "./replies.js";
+import { systemPrompt } from "./system-prompt.js";
 
 const MAX_OVERFLOWS = 6;
 const EXPECTED_REPLY_TOKENS = 1000;
@@ -28,12 +31,14 @@ export async function think(
   ref: TurnRef & { attempt: number },
   attempt: Attempt,
 ): ReturnType<Activities["think"]> {
-  const { journal, toolbox, windows, machine } = dependencies;
+  const { journal, windows, computer } = dependencies;
   const { taskId, thread, turn } = ref;
   const task = await journal.load(taskId);
   const stored = await windows.read(ref);
   const current = stored.turns.findLast((each) => numberOf(each) === turn) ?? [];
-  if (ofKind(current, "reply").length > 0) return thoughtOf(toolbox, task, thread, current);
+  const offer = await offerTo(dependencies, task, thread, attempt.signal);
+  if (ofKind(current, "reply").length > 0) return thoughtOf(offer, current);
+  await tell(journal, task, thread, offer.notices);
 
   const inputs = await newInputs(journal, task, ref, stored);
   const inboxSeen = Math.max(task.inboxLast, ...ofKind(inputs, "message").map(({ position }) => position));
@@ -41,8 +46,13 @@ export async function think(
   const calls = new ModelCalls(dependencies, task, thread, attempt);
   const frame: Frame = {
     role: roleOf(ref, window),
-    system: systemPrompt(agentOf(task, thread), machine(taskId).computer.description, task.spec.createdAt),
-    tools: toolbox.definitions(offeredTools(task, thread)),
+    system: systemPrompt(agentOf(task, thread), {
+      computer: computer.description,
+      policy: policyOf(dependencies.network, task.spec.network),
+      createdAt: task.spec.createdAt,
+      instructions: offer.instructions,
+    }),
+    tools: offer.definitions(calls.room("agent")),
     images: imagesOf(calls),
     onDelta(kind, text, tried) {
       const data = { id: `${thread}-${turn}`, attempt: `${ref.attempt}.${attempt.number}.${tried}`, kind, text };
@@ -58,7 +68,7 @@ export async function think(
   };
   const refusal = await admit(journal, task, thread, expected, attempt.signal);
   const outcome =
-    refusal ?? (await askWithinWindow(calls, ref, frame, { window, inputs, inboxSeen }).catch(unlessVision));
+    refusal ?? (await askWithinWindow(calls, ref, frame, { window, inputs, inboxSeen, offer }).catch(unlessVision));
   if (outcome.kind !== "failure") return outcome;
   await journal.change(taskId, (change) => delete change.task.state.reserved[thread]);
   return { ...outcome, inboxSeen };
@@ -79,7 +89,7 @@ async function askWithinWindow(calls: ModelCalls, ref: TurnRef, frame: Frame, as
     const outcome = await calls.ask({ ...frame, messages, tokens: fixed + tokens }, async (completion, change) => {
       if ("failure" in completion) return failed(completion.failure);
       delete change.task.state.reserved[ref.thread];
-      return storeReply(change, calls.dependencies.toolbox, ref, { ...asked, window }, completion.reply);
+      return storeReply(change, ref, { ...asked, window }, completion.reply);
     });
     if (outcome.kind === "reply" || outcome.failure.kind !== "overflow") return outcome;
     if (tokens >= refusedTokens || overflows === MAX_OVERFLOWS) {

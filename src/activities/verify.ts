@@ -7,12 +7,14 @@ import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle } from "../core/text.js";
 import { addWork } from "../core/usage.js";
+import { bash } from "../tools/bash.js";
 import { runCommand } from "../tools/commands.js";
+import { decideOn } from "./approvals.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
 import { mustPlanFirst } from "./offer.js";
-import { ask, needsApproval, resolutionOf } from "./people.js";
+import { ask, resolutionOf } from "./people.js";
 
 type Finding = EntryBodies["verdict"];
 
@@ -72,16 +74,17 @@ async function examine(
     return { passed: false, reason: "This task must be done through a plan, and there is none. Call planning." };
   const check = step ? step.check : task.spec.check;
   const resolution = resolutionOf(entries, CHECK_POSITION);
-  const { computer } = dependencies.machine(task.id);
   // A step's check is a command that the model wrote. The task's is the user's, but it runs what the model has written.
+  const decision = step && check ? decideOn(dependencies, task, bash, { command: check }) : undefined;
   const isRisky = step
-    ? needsApproval(task, computer, "command")
-    : computer.asksFirst && (task.state.rootChanged || task.state.plan);
+    ? decision?.verdict === "ask"
+    : dependencies.computer.asksFirst && (task.state.rootChanged || task.state.plan);
   if (check && isRisky && !resolution) {
     const text = `the check of ${step ? `step ${step.id}` : "the task"}: ${check}`;
-    return ask(dependencies.journal, { ...ref, position: CHECK_POSITION }, "approval", text);
+    const grants = decision?.verdict === "ask" ? decision.grants : undefined;
+    return ask(dependencies.journal, { ...ref, position: CHECK_POSITION }, { kind: "approval", text, grants });
   }
-  const isDenied = resolution && "approve" in resolution && !resolution.approve;
+  const isDenied = decision?.verdict === "deny" || (resolution && "approve" in resolution && !resolution.approve);
   if (isDenied && !step) {
     const message = "The task's check was denied, so its work is not verified. Resume it to be asked again.";
     return { kind: "failure", failure: { kind: "refused", message } };

@@ -80,6 +80,8 @@ export interface EntryBodies {
     /** The call did nothing but wait, which is never a loop. */
     isWait?: boolean;
   };
+  /** A reply of the `helper` model to a tool. */
+  help: { text: string };
   /** One raw reply of the verifying model. */
   judgement: { text: string };
   verdict: { passed: boolean; reason: string; by?: Verifier };
@@ -98,6 +100,12 @@ export function ofKind<K extends EntryKind>(entries: Entry[], kind: K): Entry<K>
 export function callKey({ thread, turn, position }: CallRef): string {
   return `${thread}-${turn}-${position}`;
 }
+
+const FOLLOW_UP_STRIDE = 1000;
+
+/** The position of the `number`th thing that the call at `position` asks while it runs. */
+export const followUp = (position: number, number: number) => position + number * FOLLOW_UP_STRIDE;
+export const callPositionOf = (position: number) => position % FOLLOW_UP_STRIDE;
 
 /** What the entries of one turn claim: by `terminate`, or by text with no call. */
 export function claimIn(turn: Entry[]): Claim | undefined {

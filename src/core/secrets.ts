@@ -7,13 +7,13 @@ const SHORTEST_SECRET = 8;
 const STAND_IN =
   /^(sk-)?(placeholder|anything|whatever|password|changeme|lm-?studio|localhost|(not|no-key)[-_ ](needed|required|used)|((your|dummy|fake)[-_ ])(api[-_ ])?key|12345678\d{0,2})$/i;
 
-/** Masks these secrets, in plain text and in JSON text. */
+export const isMasked = (secret: string) => secret.length >= SHORTEST_SECRET && !STAND_IN.test(secret);
+
+/** A secret as it stands in plain text, in JSON and in a URL. */
+export const formsOf = (secret: string) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
+
 export function createRedactor(secrets: (string | undefined)[]): Redact {
-  const forms = secrets
-    .filter(
-      (secret): secret is string => secret !== undefined && secret.length >= SHORTEST_SECRET && !STAND_IN.test(secret),
-    )
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
+  const forms = secrets.flatMap((secret) => (secret !== undefined && isMasked(secret) ? formsOf(secret) : []));
   const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
   return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "[redacted]"), text);
 }

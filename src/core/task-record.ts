@@ -1,9 +1,10 @@
 // A task as the journal holds it, and the rules that follow from that.
+import { describeRule, type Rule } from "./approval-rules.js";
 import type { Budget } from "./budget.js";
 import { type CallRef, ROOT_THREAD } from "./entries.js";
 import type { ImageRef } from "./images.js";
 import { type Plan, type PlanStep, publicPlan } from "./plan.js";
-import type { FileInfo, NewTask, PendingItem, Task, TaskStatus, Verifier } from "./task.js";
+import type { FileInfo, NewTask, PendingItem, Task, TaskNetwork, TaskStatus, Verifier } from "./task.js";
 import { oneLine } from "./text.js";
 import { type Meter, publicUsage } from "./usage.js";
 
@@ -11,6 +12,7 @@ import { type Meter, publicUsage } from "./usage.js";
 export interface TaskSpec extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">> {
   model?: string;
   check?: string;
+  network?: TaskNetwork;
   /** The limits that the request or the settings chose. */
   budget: Partial<Budget>;
   inputs: FileInfo[];
@@ -24,7 +26,8 @@ export interface TaskSpec extends Required<Pick<NewTask, "prompt" | "agent" | "m
 /** A request for more budget belongs to no thread, so that it stays when a step is stopped. */
 export const BUDGET_WAITER = "budget";
 
-export interface OpenPending extends PendingItem {
+export interface OpenPending extends Omit<PendingItem, "always"> {
+  grants?: Rule[];
   call: Omit<CallRef, "taskId">;
 }
 
@@ -43,7 +46,11 @@ export interface TaskState {
   /** What each thread's model call that is under way is expected to use. */
   reserved: Record<string, Partial<Budget>>;
   isBudgetDenied?: boolean;
-  /** Digests of the notices about models that need not be given again. */
+  /** What a person allowed for the rest of the task. */
+  granted?: Rule[];
+  /** The tools that each thread has loaded, oldest first. */
+  loaded?: Record<string, string[]>;
+  /** Digests of the notices that need not be given again. */
   told: string[];
   /** Since the task last completed, the root changed something itself. */
   rootChanged?: boolean;
@@ -82,8 +89,8 @@ export function liveStatus({ pending, timers, plan }: TaskState): { status: Task
   return reasons.every(Boolean) ? { status: "waiting", reason: reasons[0] } : { status: "running" };
 }
 
-export function publicPending({ id, kind, text, step }: OpenPending): PendingItem {
-  return { id, kind, text, step };
+export function publicPending({ id, kind, text, step, grants }: OpenPending): PendingItem {
+  return { id, kind, text, step, always: grants?.map(describeRule) };
 }
 
 export function publicTask({ id, status, spec, state }: TaskRecord): Task {

@@ -23,6 +23,9 @@ export const PENDING_KINDS = ["question", "approval", "budget", "plan"] as const
 export const VERIFIERS = ["check", "judge", "steps"] as const;
 export type Verifier = (typeof VERIFIERS)[number];
 
+/** `public` is the internet; `allow` is the internet and these private hosts. */
+export type TaskNetwork = "none" | "public" | { allow: string[] };
+
 export interface NewTask {
   prompt: string;
   agent?: string;
@@ -30,6 +33,7 @@ export interface NewTask {
   mode?: (typeof MODES)[number];
   approvals?: (typeof APPROVAL_POLICIES)[number];
   check?: string;
+  network?: TaskNetwork;
   budget?: Partial<Budget>;
   files?: { path: string; base64: string }[];
   labels?: Record<string, string>;
@@ -54,9 +58,12 @@ export interface PendingItem {
   kind: (typeof PENDING_KINDS)[number];
   text: string;
   step?: string;
+  /** The rules that an approval with `always` adds, for the rest of the task. */
+  always?: string[];
 }
 
-export type Resolution = { answer: string } | { approve: boolean; reason?: string } | { budget: Partial<Budget> };
+export type Resolution =
+  { answer: string } | { approve: boolean; reason?: string; always?: boolean } | { budget: Partial<Budget> };
 
 export interface Task {
   id: string;

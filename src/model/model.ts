@@ -1,9 +1,9 @@
 // What the rest of Tenax knows of a model.
 import type { Echo, Reply, ToolCall } from "../core/entries.js";
 import type { ImageRef } from "../core/images.js";
-import type { JsonObject } from "../core/json.js";
 import type { ModelFailure } from "../core/model-failure.js";
 import type { Role } from "../core/roles.js";
+import type { ToolDefinition } from "../core/tool-definition.js";
 import type { Charge } from "../core/usage.js";
 
 export interface AssistantMessage {
@@ -18,12 +18,6 @@ export type Message<Image = ImageRef> =
   | { role: "user"; text: string; images?: Image[] }
   | AssistantMessage
   | { role: "tool"; callId: string; text: string; isError?: boolean };
-
-export interface ToolDefinition {
-  name: string;
-  description: string;
-  parameters: JsonObject;
-}
 
 export interface ImageSource {
   base64(image: ImageRef): Promise<string>;

@@ -51,6 +51,10 @@ export class Models {
     return this.settings.roles.vision.model !== undefined && this.endpointFor({ role: "vision" })?.isBlind === false;
   }
 
+  get hasHelper(): boolean {
+    return this.settings.roles.helper.model !== undefined;
+  }
+
   async complete(request: ModelRequest): Promise<Completion> {
     const { effort } = this.roleSettings(request.role);
     const preferred = this.modelOf(request);

@@ -1,8 +1,10 @@
 // Makes a request's conversation and tools fit one endpoint.
+
 import { sha256 } from "../computer/hash.js";
 import type { ImageRef } from "../core/images.js";
 import { count, paragraphs } from "../core/text.js";
-import type { Message, ModelRequest, ToolDefinition } from "./model.js";
+import type { ToolDefinition } from "../core/tool-definition.js";
+import type { Message, ModelRequest } from "./model.js";
 import type { WireImage, WireRequest } from "./protocols/protocol.js";
 import type { Quirks } from "./quirks.js";
 import { describeTools, withCallsAsText } from "./text-protocol.js";

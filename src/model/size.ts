@@ -1,5 +1,6 @@
 import { estimateTokens, IMAGE_TOKENS } from "../core/tokens.js";
-import type { Message, ModelRequest, ToolDefinition } from "./model.js";
+import type { ToolDefinition } from "../core/tool-definition.js";
+import type { Message, ModelRequest } from "./model.js";
 import { simplifySchema } from "./tool-schemas.js";
 
 /** What a chat template adds around each message. */

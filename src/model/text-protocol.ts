@@ -1,6 +1,8 @@
 // Tools for a model that has no tool calling: described in the prompt, called and answered in text.
+
 import { paragraphs } from "../core/text.js";
-import type { Message, ToolDefinition } from "./model.js";
+import type { ToolDefinition } from "../core/tool-definition.js";
+import type { Message } from "./model.js";
 
 export const CALL_FORMAT = '<tool_call>\n{"name": "the tool", "arguments": {"argument": "value"}}\n</tool_call>';
 

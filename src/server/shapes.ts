@@ -44,7 +44,15 @@ export const taskSchema = z
     answer: optionalText,
     verifiedBy: z.enum(VERIFIERS).optional(),
     plan: z.object({ title: z.string(), rationale: optionalText, steps: z.array(stepSchema) }).optional(),
-    pending: z.array(z.object({ id: z.string(), kind: z.enum(PENDING_KINDS), text: z.string(), step: optionalText })),
+    pending: z.array(
+      z.object({
+        id: z.string(),
+        kind: z.enum(PENDING_KINDS),
+        text: z.string(),
+        step: optionalText,
+        always: z.array(z.string()).optional(),
+      }),
+    ),
     files: z.array(fileSchema).describe("Up to 200 that the task had made or changed when it ended"),
     usage: totalsSchema.extend({
       turns: z.int(),

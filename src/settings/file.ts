@@ -29,8 +29,8 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
         `${placeOf(...path)}: a model's name with a dot needs quotes, as in [llm."${path.slice(1).join(".")}"].`,
       );
     }
-    // A limit that is taken to hold and does not can cost money.
-    if (["budget", "limits", "roles"].includes(path[0] ?? "") && path.length > 1) {
+    // A limit or a rule that is taken to hold and does not can do harm.
+    if (["budget", "limits", "roles", "network", "secrets", "approvals"].includes(path[0] ?? "") && path.length > 1) {
       throw new SetupError(
         `${placeOf(...path)}: there is no setting ${path.join(".")}. There are: ${known.join(", ")}.`,
       );

@@ -1,5 +1,8 @@
 // The keys of tenax.toml. docs/settings.md describes each.
+
 import { z } from "zod";
+import { parseRule } from "../core/approval-rules.js";
+import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
 
 export const SANDBOXES = ["auto", "docker", "bubblewrap", "seatbelt", "host"] as const;
@@ -52,6 +55,22 @@ export const budgetSchema = table({
   seconds: z.number().positive(),
 });
 
+const host = text.refine(parseHostRule, `must be ${HOST_RULE_FORMS}`);
+
+export const allowedHost = text.superRefine((given, context) => {
+  const message = faultOfAllowed(given);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const secret = table({ value: z.string(), env: text, file: text })
+  .extend({ hosts: z.array(host).min(1) })
+  .refine(
+    ({ value, env, file }) => [value, env, file].filter((each) => each !== undefined).length === 1,
+    "must have one of env, file and value",
+  );
+
+const rules = z.array(text.refine(parseRule, "must be TOOL, TOOL(PATTERN) or TOOL.ARGUMENT(PATTERN)"));
+
 export const fileSchema = z.strictObject({
   // Any other table under [llm] is a named model.
   llm: section(model.catchall(model)),
@@ -60,6 +79,26 @@ export const fileSchema = z.strictObject({
   server: section(table({ host: text, port, token: text })),
   temporal: section(table({ program: text, port, ui_port: port, ui_url: text })),
   sandbox: section(table({ kind: z.enum(SANDBOXES), mounts: z.array(text), env: z.record(z.string(), z.string()) })),
+  network: section(
+    table({
+      default: z.enum(["public", "none"]),
+      allow: z.array(allowedHost),
+      may_allow: z.array(host),
+      proxy: text,
+      no_proxy: z.array(text),
+      ca_file: text,
+    }),
+  ),
+  secrets: section(
+    z
+      .object({})
+      .catchall(secret)
+      .refine(
+        (all) => Object.keys(all).every((name) => /^\w+$/.test(name)),
+        "a name may have only letters, digits and _",
+      ),
+  ),
+  approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   limits: section(
     table({ step_turns: positive, replans: z.int().nonnegative(), parallel_steps: positive, turns_per_run: positive }),
   ),

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
@@ -7,6 +8,7 @@ import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
 import { mcpNotices } from "./mcp-file.js";
 import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } from "./models.js";
+import { type NetworkSettings, readNetwork } from "./network.js";
 import { readText } from "./read-text.js";
 import { SANDBOXES } from "./schema.js";
 
@@ -32,6 +34,8 @@ export interface Settings extends ModelsSettings {
   server: { host: string; port?: number; token?: string; url?: string };
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
+  network: NetworkSettings;
+  approvals: Rules;
   limits: Limits;
   /** Every key in the settings, so that each can be masked. */
   secrets: (string | undefined)[];
@@ -63,7 +67,9 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const read = (path: string, setting: string) => readText(path, env(setting) && setting);
   const file = parseSettingsFile(configPath, read(configPath, "TENAX_CONFIG") ?? "");
   const mcpPath = resolve(env("TENAX_MCP_CONFIG") ?? join(dirname(configPath), "mcp.json"));
-  const { llm, budget, server, temporal, sandbox, limits } = file.values;
+  const { llm, budget, server, temporal, sandbox, approvals, limits } = file.values;
+  const network = readNetwork(file, env, configPath);
+  const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
   const isKeyOverruled = llm.api_key && !llm.api_key_env && (env("OPENAI_API_KEY") ?? llm.api_key) !== llm.api_key;
@@ -97,13 +103,22 @@ export function loadSettings(environment: Environment = process.env): Settings {
       mounts: sandbox.mounts ?? [],
       env: sandbox.env ?? {},
     },
+    network,
+    approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     limits: {
       stepTurns: limits.step_turns ?? DEFAULT_LIMITS.stepTurns,
       replans: limits.replans ?? DEFAULT_LIMITS.replans,
       parallelSteps: limits.parallel_steps ?? DEFAULT_LIMITS.parallelSteps,
       turnsPerRun: limits.turns_per_run ?? DEFAULT_LIMITS.turnsPerRun,
     },
-    secrets: [...models.map(({ apiKey }) => apiKey), ...keysInHeaders, llm.api_key, server.token, ...SECRETS.map(env)],
+    secrets: [
+      ...models.map(({ apiKey }) => apiKey),
+      ...keysInHeaders,
+      llm.api_key,
+      server.token,
+      ...SECRETS.map(env),
+      ...network.secrets.map(({ value }) => value),
+    ],
     notices: [
       ...file.notices,
       ...(isKeyOverruled ? [`${file.placeOf("llm", "api_key")}: ${OVERRULED}`] : []),

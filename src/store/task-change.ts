@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import { type CallRef, callKey, type Entry, type EntryBodies } from "../core/entries.js";
+import { type CallRef, callKey, callPositionOf, type Entry, type EntryBodies } from "../core/entries.js";
 import type { EventDraft } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
@@ -34,6 +34,10 @@ export class TaskChange extends JournalReader {
   async appendResult(call: CallRef, name: string, body: EntryBodies["result"]): Promise<boolean> {
     const { thread, turn, position } = call;
     if (!(await this.append(thread, { turn, kind: "result", position, body }))) return false;
+    // What the call itself had asked can no longer be answered.
+    this.withdraw(
+      ({ call: at }) => at.thread === thread && at.turn === turn && callPositionOf(at.position) === position,
+    );
     const data = { id: callKey(call), name, text: "", isError: body.isError };
     this.emit({ type: "tool_result", step: stepOf(this.task, thread)?.id, data }, { thread, turn, position });
     return true;
@@ -164,13 +168,17 @@ export class TaskChange extends JournalReader {
   /** Withdraws the questions, timers and reservations of the chosen threads. */
   stopWaiting(chosen: (thread: string) => boolean): void {
     const { state } = this.task;
-    for (const { id, step, call } of state.pending) {
-      if (chosen(call.thread)) this.emit({ type: "resolved", step, data: { id, withdrawn: true } });
-    }
-    state.pending = state.pending.filter(({ call }) => !chosen(call.thread));
+    this.withdraw(({ call }) => chosen(call.thread));
     for (const byThread of [state.timers, state.reserved]) {
       for (const thread of Object.keys(byThread).filter(chosen)) delete byThread[thread];
     }
+  }
+
+  private withdraw(chosen: (item: OpenPending) => boolean): void {
+    const { state } = this.task;
+    for (const { id, step } of state.pending.filter(chosen))
+      this.emit({ type: "resolved", step, data: { id, withdrawn: true } });
+    state.pending = state.pending.filter((item) => !chosen(item));
   }
 
   /** For the journal, at the end of the transaction. */

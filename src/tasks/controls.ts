@@ -34,6 +34,11 @@ export async function resolvePending(change: TaskChange, pendingId: string, reso
   const { thread, turn, position } = item.call;
   if (item.kind === "budget") changeBudget(change.task, resolution);
   else await change.append(thread, { turn, kind: "resolution", position, body: resolution });
+  if ("always" in resolution && resolution.always) {
+    if (!resolution.approve || !item.grants)
+      throw new Refusal("invalid", `"always" goes only with a yes to an item that offers it.`);
+    state.granted = [...(state.granted ?? []), ...item.grants];
+  }
   state.pending = state.pending.filter((each) => each !== item);
   change.emit({ type: "resolved", step: item.step, data: { id: item.id, ...resolution } });
   await change.post("resolution");

@@ -5,10 +5,12 @@ import { TaskFiles } from "../computer/machine.js";
 import { DEFAULT_AGENT } from "../core/agents.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
+import { parseHostRule } from "../core/hosts.js";
 import { type Image, type ImageRef, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { isObject } from "../core/json.js";
 import type { NewTask } from "../core/task.js";
 import { unknownModel } from "../settings/models.js";
+import { isPermitted, type NetworkSettings } from "../settings/network.js";
 import type { IdempotencyKey, Journal } from "../store/journal.js";
 import type { OpenHome } from "./open-home.js";
 
@@ -24,6 +26,7 @@ export async function createTask(home: OpenHome, request: NewTask, key: string |
   if (earlier) return earlier;
   const modelFault = request.model !== undefined && unknownModel(settings.models, request.model);
   if (modelFault) throw new Refusal("invalid", `model: ${modelFault}`);
+  requirePermitted(settings.network, request.network);
 
   const id = newTaskId();
   const files = new TaskFiles(settings.home.tasksDir, id);
@@ -32,9 +35,18 @@ export async function createTask(home: OpenHome, request: NewTask, key: string |
     await files.create();
     const inputs = await writeInputs(files, request.files ?? []);
     const { images, notices } = imagesIn(inputs);
-    const { prompt, model, check, agent = DEFAULT_AGENT, mode = "auto", approvals = "auto", labels = {} } = request;
+    const {
+      prompt,
+      model,
+      check,
+      network,
+      agent = DEFAULT_AGENT,
+      mode = "auto",
+      approvals = "auto",
+      labels = {},
+    } = request;
     const spec = {
-      ...{ prompt, model, check, agent, mode, approvals, labels, host: hostId },
+      ...{ prompt, model, check, network, agent, mode, approvals, labels, host: hostId },
       budget: { ...settings.budget, ...request.budget },
       inputs: inputs.map(({ path, bytes }) => ({ path, size: bytes.length })),
       images: images.length > 0 ? images.map(({ ref }) => ref) : undefined,
@@ -50,6 +62,17 @@ export async function createTask(home: OpenHome, request: NewTask, key: string |
   }
   // A request with the same key won the race, and the second look finds its task.
   return isStored ? id : createTask(home, request, key);
+}
+
+function requirePermitted(settings: NetworkSettings, network: NewTask["network"]): void {
+  for (const text of typeof network === "object" ? network.allow : []) {
+    const rule = parseHostRule(text);
+    if (rule && isPermitted(settings, rule)) continue;
+    throw new Refusal(
+      "invalid",
+      `network.allow: the settings do not permit ${text}. Add it to may_allow under [network] in tenax.toml.`,
+    );
+  }
 }
 
 async function findEarlier(journal: Journal, idempotency: IdempotencyKey | undefined): Promise<string | undefined> {

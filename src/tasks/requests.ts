@@ -4,7 +4,7 @@ import { z } from "zod";
 import { unknownAgent } from "../core/agents.js";
 import { MAX_TEXT_CHARS } from "../core/limits.js";
 import { APPROVAL_POLICIES, MODES, type NewTask } from "../core/task.js";
-import { budgetSchema } from "../settings/schema.js";
+import { allowedHost, budgetSchema } from "../settings/schema.js";
 
 const MAX_FILES = 1000;
 const MAX_LABELS = 50;
@@ -39,6 +39,12 @@ export const newTaskSchema = z
       .regex(/\S/, "must not be empty")
       .optional()
       .describe("A command that must exit 0 before the task is completed"),
+    network: z
+      .union([z.enum(["none", "public"]), z.strictObject({ allow: z.array(allowedHost).max(100) })], {
+        error: 'must be "none", "public" or {"allow": [private hosts]}',
+      })
+      .optional()
+      .describe("What commands, web_fetch and the browser reach. Default: the public internet"),
     budget: budgetSchema.optional().describe("Steps included, waiting not"),
     files: z
       .array(z.strictObject({ path: z.string().min(1).max(4096), base64 }))
@@ -53,7 +59,11 @@ export const messageSchema = z.strictObject({ text });
 export const resolutionSchema = z.union(
   [
     z.strictObject({ answer: text }),
-    z.strictObject({ approve: z.boolean(), reason: z.string().max(10_000).optional() }),
+    z.strictObject({
+      approve: z.boolean(),
+      reason: z.string().max(10_000).optional(),
+      always: z.boolean().optional().describe("Also allow the item's `always` rules for the rest of the task"),
+    }),
     z.strictObject({ budget: budgetSchema }),
   ],
   { error: 'must be {"answer": text}, {"approve": true or false, "reason"?: text} or {"budget": new limits}' },

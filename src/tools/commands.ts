@@ -8,6 +8,8 @@ import { ignoring } from "../core/errors.js";
 import { formatBytes } from "../core/text.js";
 import type { Observation, ToolContext } from "./tool.js";
 
+type CommandContext = Omit<ToolContext, "callable">;
+
 export const timeoutArgument = z
   .number()
   .positive()
@@ -20,7 +22,7 @@ const LIVE_BYTES = 16 * 1024;
 const STREAMS = ["stdout", "stderr"] as const;
 
 /** Starts this call's job, or finds the one that an earlier attempt started. */
-export async function startJob(command: JobCommand, { call, machine, rebooted }: ToolContext): Promise<Job> {
+export async function startJob(command: JobCommand, { call, machine, rebooted }: CommandContext): Promise<Job> {
   const job = machine.jobs.job(callKey(call));
   // A claim can be lost with the machine's page cache, so after a reboot its absence proves nothing.
   await (rebooted ? job.forbid() : job.start(command));
@@ -30,7 +32,7 @@ export async function startJob(command: JobCommand, { call, machine, rebooted }:
 export async function runCommand(
   command: JobCommand,
   timeoutSeconds: number,
-  context: ToolContext,
+  context: CommandContext,
 ): Promise<Observation> {
   const job = await startJob(command, context);
   await follow(job, (job.startedAt ?? Date.now()) + timeoutSeconds * 1000, context);
@@ -39,7 +41,7 @@ export async function runCommand(
 }
 
 /** Passes the job's output on until it ends, the deadline passes or the work is cancelled. */
-export async function follow(job: Job, deadline: number, context: ToolContext): Promise<void> {
+export async function follow(job: Job, deadline: number, context: CommandContext): Promise<void> {
   const tails = STREAMS.map((stream) => ({ path: job.spool(stream), offset: 0, decoder: new StringDecoder() }));
   for (let pause = 20; job.state.phase === "running" && Date.now() < deadline; pause = Math.min(pause * 2, 200)) {
     if (context.signal.aborted) {
@@ -58,7 +60,7 @@ export async function follow(job: Job, deadline: number, context: ToolContext): 
 }
 
 /** Both streams, each with its own share of the result, and how the job stands. */
-export async function report(job: Job, context: ToolContext, timeoutSeconds?: number): Promise<Observation> {
+export async function report(job: Job, context: CommandContext, timeoutSeconds?: number): Promise<Observation> {
   const { state } = job;
   const [stdout = "", stderr = ""] = await Promise.all(
     STREAMS.map(async (stream) => String(await readFrom(job.spool(stream), 0, MAX_OUTPUT_BYTES)).trimEnd()),

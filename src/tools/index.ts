@@ -1,20 +1,20 @@
+import type { Settings } from "../settings/settings.js";
 import { askHuman } from "./ask-human.js";
 import { bash } from "./bash.js";
+import { findTools } from "./find-tools.js";
 import { job } from "./job.js";
 import { planning } from "./planning.js";
 import { pythonExecute } from "./python-execute.js";
 import { searchHistory } from "./search-history.js";
 import { strReplaceEditor } from "./str-replace-editor.js";
 import { terminate } from "./terminate.js";
-import type { Tool } from "./tool.js";
+import type { Tool, ToolSource } from "./tool.js";
 
-export const BUILT_IN_TOOLS: Tool[] = [
-  planning,
-  bash,
-  job,
-  pythonExecute,
-  strReplaceEditor,
-  searchHistory,
-  askHuman,
-  terminate,
-];
+/** Each tool's file is light. What is heavy is loaded by the call that needs it. */
+export function builtInTools(_settings: Settings): Tool[] {
+  return [planning, bash, job, pythonExecute, strReplaceEditor, findTools, searchHistory, askHuman, terminate];
+}
+
+export async function toolSources(_settings: Settings): Promise<ToolSource[]> {
+  return [];
+}

@@ -4,14 +4,21 @@ import type { CallRef, Claim, Entry } from "../core/entries.js";
 import type { Image } from "../core/images.js";
 import type { JsonObject } from "../core/json.js";
 import type { PlanDraft } from "../core/plan-draft.js";
+import type { Egress } from "../network/egress.js";
 
 export interface ToolContext {
   call: CallRef;
   machine: Machine;
+  /** The way to hosts that the model chose, under the task's rules. */
+  egress: Egress;
+  /** The tools that this thread may call. */
+  callable: Tool[];
   /** Fires on a cancel, and also when this attempt is merely given up for another. */
   signal: AbortSignal;
   /** Whether `signal` fired because the work itself is to stop. Otherwise leave it running. */
   isCancelled(): boolean;
+  /** An earlier attempt began this call, and was cut off. It is known only for calls that change something. */
+  isRepeat: boolean;
   /** The machine restarted after this call first began, so that what the call left on disk may be incomplete. */
   rebooted: boolean;
   /** A person's answer, once the question that this call asked has one. */
@@ -21,6 +28,12 @@ export interface ToolContext {
   /** The thread's own earlier entries. */
   history: { search(words: string[], limit: number): Promise<Entry[]>; turn(number: number): Promise<Entry[]> };
   onOutput(text: string): void;
+  /** Tells people something, once a task. */
+  notice(text: string): Promise<void>;
+  /** Asks while the call stays under way, and gives the answer. A question is withdrawn when its call ends. */
+  askPerson(text: string, until?: AbortSignal): Promise<string>;
+  /** One question to the `helper` model, where the settings name one. */
+  askHelper?(system: string, text: string): Promise<string>;
   /** Shortens text to its head and tail, and keeps the whole in a file that it names. */
   fit(text: string, maxChars: number): Promise<string>;
 }
@@ -30,6 +43,8 @@ export interface Observation {
   isError?: boolean;
   claim?: Claim;
   images?: Image[];
+  /** Tools whose schemas the thread's requests are to carry from now on. */
+  loads?: string[];
   /** The call did nothing but wait, which is never a loop. */
   isWait?: boolean;
 }
@@ -40,16 +55,41 @@ export interface Tool<Args = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<Args>;
+  /** The JSON Schema that the model is shown, where it is not made from `schema`. */
+  parameters?: JsonObject;
+  /** Its schema is sent only once the thread has found or called it. */
+  onDemand?: boolean;
+  /** The server that it comes from. Such tools are on demand when there are many. */
+  group?: string;
+  /** It waits for approval unless a rule allows it. */
+  isDestructive?: boolean;
   /** After a crash: `safe` runs again, `attach` finds its first run, `once` is reported as unknown. */
   replay: "safe" | "attach" | "once";
-  /** `read` calls run at once; `edit` and `command` change things; `control` steers the thread. */
-  effect(args: Args): "read" | "edit" | "command" | "control";
+  /** `read` calls run at once; `edit` and `command` change the workspace, and `remote` something outside; `control` steers the thread. */
+  effect(args: Args): "read" | "edit" | "command" | "remote" | "control";
   /** The argument that says most about a call. */
   headline(args: Args): string;
   /** Rewrites forms that models are known to send into the schema's own. */
   normalize?(args: JsonObject): JsonObject;
   /** What it throws becomes an observation. */
   run(args: Args, context: ToolContext): Promise<ToolResult>;
+}
+
+export interface Listing {
+  tools: Tool[];
+  /** Paragraphs for the system prompt. */
+  instructions: string[];
+  /** For people. A task is given each once. */
+  notices: string[];
+}
+
+/** Tools that come and go, or that keep something open for a task. */
+export interface ToolSource {
+  /** Called before every turn and every call, so it must be quick. It never throws for a server that is down. */
+  list(taskId: string, signal: AbortSignal): Promise<Listing>;
+  /** The task has ended. It may be reopened. */
+  release(taskId: string): Promise<void>;
+  close(): Promise<void>;
 }
 
 export function defineTool<Args>(tool: Tool<Args>): Tool {

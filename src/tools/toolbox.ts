@@ -1,15 +1,10 @@
 import { z } from "zod";
 import type { ToolCall } from "../core/entries.js";
-import { isObject, type JsonObject } from "../core/json.js";
+import { isObject } from "../core/json.js";
 import { clip, oneLine } from "../core/text.js";
+import type { ToolDefinition } from "../core/tool-definition.js";
 import { coerce } from "./coerce.js";
 import type { Tool } from "./tool.js";
-
-export interface ToolDefinition {
-  name: string;
-  description: string;
-  parameters: JsonObject;
-}
 
 export interface ValidCall {
   tool: Tool;
@@ -20,43 +15,45 @@ export interface ValidCall {
 
 export type CheckedCall = ValidCall | { fault: string };
 
-/** The tools by name, their definitions for a model, and the one place where a call is checked. */
-export class Toolbox {
-  private readonly tools: Map<string, { tool: Tool; definition: ToolDefinition }>;
+const MAX_NAMED = 40;
 
-  constructor(tools: Tool[]) {
-    this.tools = new Map(tools.map((tool) => [tool.name, { tool, definition: definitionOf(tool) }]));
+/** The tools by name, and the one place where a call is checked. */
+export class Toolbox {
+  private readonly byName: Map<string, Tool>;
+
+  constructor(readonly tools: Tool[]) {
+    this.byName = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
-  definitions(names: string[]): ToolDefinition[] {
-    return names.flatMap((name) => this.tools.get(name)?.definition ?? []);
+  named(names: string[]): Tool[] {
+    return names.flatMap((name) => this.byName.get(name) ?? []);
   }
 
   check(call: ToolCall, allowed: string[]): CheckedCall {
     if (call.fault) return { fault: call.fault.text };
-    const found = this.tools.get(call.name);
-    if (!found || !allowed.includes(call.name)) {
-      const cause = found
+    const tool = this.byName.get(call.name);
+    if (!tool || !allowed.includes(call.name)) {
+      const cause = tool
         ? `${call.name} cannot be used here.`
         : `There is no tool named ${JSON.stringify(clip(call.name, 80))}.`;
-      return { fault: `${cause} The tools that you can call now are: ${allowed.join(", ")}.` };
+      const more = allowed.length > MAX_NAMED ? ", and those that find_tools finds" : "";
+      return {
+        fault: `${cause} The tools that you can call now are: ${allowed.slice(0, MAX_NAMED).join(", ")}${more}.`,
+      };
     }
-    const { tool, definition } = found;
-    const parsed = tool.schema.safeParse(
-      coerce(tool.normalize?.(call.arguments) ?? call.arguments, definition.parameters),
-      {
-        error: (issue) => (issue.input === undefined ? "required" : undefined),
-      },
-    );
+    const { parameters } = definitionOf(tool);
+    const parsed = tool.schema.safeParse(coerce(tool.normalize?.(call.arguments) ?? call.arguments, parameters), {
+      error: (issue) => (issue.input === undefined ? "required" : undefined),
+    });
     if (!parsed.success) {
       const faults = parsed.error.issues.slice(0, 10).map((issue) => `${issue.path.join(".")}: ${issue.message}`);
-      return { fault: `${call.name} was not run, because of its arguments. ${faults.join("; ")}` };
+      const help =
+        tool.group === undefined && !tool.onDemand ? "" : `\nIts parameters: ${clip(JSON.stringify(parameters), 4000)}`;
+      return { fault: `${call.name} was not run, because of its arguments. ${faults.join("; ")}${help}` };
     }
-    const { properties } = definition.parameters;
-    const ignored = Object.keys(call.arguments).filter(
-      (name) => !(isObject(properties) && Object.hasOwn(properties, name)),
-    );
-    return { tool, args: parsed.data, ignored };
+    const isKnown = (name: string) =>
+      [parameters.properties, parsed.data].some((names) => isObject(names) && Object.hasOwn(names, name));
+    return { tool, args: parsed.data, ignored: Object.keys(call.arguments).filter((name) => !isKnown(name)) };
   }
 }
 
@@ -65,7 +62,15 @@ export function summarize(call: ToolCall, checked: CheckedCall): string {
   return oneLine("tool" in checked ? `${call.name}: ${checked.tool.headline(checked.args)}` : call.name, 90);
 }
 
-function definitionOf({ name, description, schema }: Tool): ToolDefinition {
-  const parameters = z.toJSONSchema(schema, { io: "input" });
-  return { name, description, parameters };
+const definitions = new WeakMap<Tool, ToolDefinition>();
+
+export function definitionOf(tool: Tool): ToolDefinition {
+  const { name, description, schema, parameters } = tool;
+  const definition = definitions.get(tool) ?? {
+    name,
+    description,
+    parameters: parameters ?? z.toJSONSchema(schema, { io: "input" }),
+  };
+  definitions.set(tool, definition);
+  return definition;
 }

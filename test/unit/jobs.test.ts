@@ -5,9 +5,9 @@ import { act } from "../../src/activities/act.js";
 import { host } from "../../src/computer/host.js";
 import { Machine } from "../../src/computer/machine.js";
 import { listFromPs } from "../../src/computer/processes.js";
+import { loadSettings } from "../../src/settings/settings.js";
 import { Journal } from "../../src/store/journal.js";
 import { bash } from "../../src/tools/bash.js";
-import { Toolbox } from "../../src/tools/toolbox.js";
 import { works } from "../support/programs.js";
 import { tempDir } from "../support/tenax.js";
 import { until } from "../support/wait.js";
@@ -46,10 +46,12 @@ test("a tool that may run only once is reported as unknown on a second attempt",
   );
   let runs = 0;
   const hangs = () => new Promise(() => runs++);
-  const toolbox = new Toolbox([{ ...bash, replay: "once", run: hangs }]);
+  const { network, approvals: rules } = loadSettings({ TENAX_HOME: dir });
+  const tools = [{ ...bash, replay: "once", run: hangs }];
+  const given = { journal, tools, sources: [], network, rules, computer: machine.computer };
   const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
   const attempt = () =>
-    act({ journal, toolbox, models: { roomFor: () => Number.POSITIVE_INFINITY }, machine: () => machine }, ref, {
+    act({ ...given, models: { roomFor: () => Number.POSITIVE_INFINITY }, machine: () => machine }, ref, {
       isCancelled: () => false,
     });
   void attempt();

@@ -1,8 +1,9 @@
 import type { MediaType } from "../../core/images.js";
 import type { Effort } from "../../core/roles.js";
+import type { ToolDefinition } from "../../core/tool-definition.js";
 import type { ModelSettings } from "../../settings/models.js";
 import type { Assembler } from "../assembler.js";
-import type { Message, ToolDefinition } from "../model.js";
+import type { Message } from "../model.js";
 import type { Quirks } from "../quirks.js";
 
 export interface WireImage {

@@ -7,8 +7,9 @@ import { Assembler } from "../../../src/model/assembler.js";
 import { addChunk } from "../../../src/model/protocols/chat-chunks.js";
 import { readEvents } from "../../../src/model/protocols/http.js";
 import { replyOf } from "../../../src/model/reply.js";
+import { loadSettings } from "../../../src/settings/settings.js";
 import { coerce } from "../../../src/tools/coerce.js";
-import { BUILT_IN_TOOLS } from "../../../src/tools/index.js";
+import { builtInTools } from "../../../src/tools/index.js";
 import { Toolbox } from "../../../src/tools/toolbox.js";
 import { after, calling, delta, finish, openAiError, piece, refusal, says, sse, wire } from "../../support/wire.js";
 
@@ -206,7 +207,7 @@ describe("calls", () => {
   });
 
   test("A6 types are mended only where the schema leaves one reading", () => {
-    const toolbox = new Toolbox(BUILT_IN_TOOLS);
+    const toolbox = new Toolbox(builtInTools(loadSettings({ TENAX_HOME: import.meta.dirname })));
     const check = (name, args) => toolbox.check({ name, arguments: args }, [name]);
     expect(check("bash", { command: "true", timeout: "3", background: "True" }).args).toEqual({
       command: "true",

@@ -2,14 +2,15 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { getEncoding } from "js-tiktoken";
 import { expect, test } from "vitest";
-import { systemPrompt } from "../../../src/activities/offer.js";
+import { Offer } from "../../../src/activities/offer.js";
+import { systemPrompt } from "../../../src/activities/system-prompt.js";
 import { AGENTS } from "../../../src/core/agents.js";
 import { estimateTokens } from "../../../src/core/tokens.js";
 import { cutFor } from "../../../src/model/cut.js";
 import { priceOf } from "../../../src/model/prices.js";
 import { conversationOf, extend } from "../../../src/model/transcript.js";
-import { BUILT_IN_TOOLS } from "../../../src/tools/index.js";
-import { Toolbox } from "../../../src/tools/toolbox.js";
+import { loadSettings } from "../../../src/settings/settings.js";
+import { builtInTools } from "../../../src/tools/index.js";
 import { assertWellFormed } from "../../support/scripted-model.js";
 import { PICTURE, says, wire } from "../../support/wire.js";
 
@@ -38,11 +39,14 @@ test.each([
 test("the default prompt and tools take at most 3,000 tokens", async () => {
   const agent = AGENTS.get("general");
   const { ask, requests } = await wire([says("Hi.")]);
+  const task = { spec: { agent: "general" }, state: {} };
+  const tools = builtInTools(loadSettings({ TENAX_HOME: import.meta.dirname }));
+  const policy = { allowed: [], secrets: [] };
   await ask({
-    system: systemPrompt(agent, "A sandbox.", "2026-01-01"),
-    tools: new Toolbox(BUILT_IN_TOOLS).definitions(agent.tools),
+    system: systemPrompt(agent, { computer: "A sandbox.", policy, createdAt: "2026-01-01", instructions: [] }),
+    tools: new Offer(task, "root", tools, []).definitions(128_000),
   });
-  expect(requests[0].body.tools).toHaveLength(agent.tools.length);
+  expect(requests[0].body.tools.length).toBeGreaterThanOrEqual(8);
   expect(tokenizer.encode(JSON.stringify(requests[0].body)).length).toBeLessThanOrEqual(3000);
 });
 

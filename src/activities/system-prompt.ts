@@ -1,0 +1,30 @@
+import type { AgentProfile } from "../core/agents.js";
+import { describeHost } from "../core/hosts.js";
+import { paragraphs } from "../core/text.js";
+import type { Policy } from "../network/policy.js";
+import { referenceTo } from "../network/secrets.js";
+
+interface Surroundings {
+  computer: string;
+  policy: Pick<Policy, "isClosed" | "allowed" | "secrets">;
+  createdAt: string;
+  /** What the user's servers say about their tools. */
+  instructions: string[];
+}
+
+export function systemPrompt(
+  { prompt }: AgentProfile,
+  { computer, policy, createdAt, instructions }: Surroundings,
+): string {
+  const { isClosed, allowed, secrets } = policy;
+  const others = allowed.length > 0 ? `, and so are ${allowed.map(describeHost).join(", ")}` : "";
+  const network = isClosed ? "This task has no network." : `The public internet is open${others}.`;
+  const bound = secrets.map(({ name, hosts }) => `${referenceTo(name)} for ${hosts.map(describeHost).join(", ")}`);
+  return paragraphs(
+    prompt,
+    `${computer} ${network} Paths are relative to the workspace. The task began on ${createdAt.slice(0, 10)}.`,
+    bound.length > 0 &&
+      `Write a secret as it stands here, in a command, a URL, a header or a browser's field. Its value is filled in on the way to its hosts, in URLs and headers only: ${bound.join("; ")}.`,
+    ...instructions,
+  );
+}

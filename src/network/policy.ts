@@ -1,0 +1,26 @@
+import { type HostRule, parseHostRule } from "../core/hosts.js";
+import type { TaskNetwork } from "../core/task.js";
+import { isPermitted, type NetworkSettings } from "../settings/network.js";
+
+/** All that decides what one task reaches, and how. It is plain data, so that another process can be given it. */
+export interface Policy extends Pick<NetworkSettings, "proxies" | "certificates" | "secrets"> {
+  isClosed: boolean;
+  /** The private hosts that are open. */
+  allowed: HostRule[];
+}
+
+export function policyOf(settings: NetworkSettings, network: TaskNetwork | undefined): Policy {
+  const { proxies, certificates, secrets, allow } = settings;
+  const isClosed = network === "none" || (network === undefined && settings.isClosedByDefault);
+  // The settings may have changed since the task was accepted.
+  const own = (typeof network === "object" ? network.allow : [])
+    .flatMap((text) => parseHostRule(text) ?? [])
+    .filter((rule) => isPermitted(settings, rule));
+  return {
+    proxies,
+    certificates,
+    isClosed,
+    secrets: isClosed ? [] : secrets,
+    allowed: isClosed ? [] : [...allow, ...own],
+  };
+}

@@ -1,0 +1,69 @@
+// A shell script as the parts that approval rules judge one by one.
+import { basename } from "node:path";
+import { type Command, forEachChild, parse, type SyntaxNode, type Word } from "unbash";
+import type { Part } from "../core/approval-rules.js";
+
+/** Syntax that does nothing by itself. Any other is a part, because even arithmetic can run a command. */
+const INERT = new Set(
+  `Script Statement Pipeline AndOr Subshell BraceGroup CompoundList If Elif While Redirected Negation Time Word Literal
+  Glob SingleQuoted DoubleQuoted AnsiCQuoted SimpleExpansion CommandExpansion ProcessSubstitution BraceExpansion
+  Assignment ArrayValue HereDoc HereDocBody HereDocDelimiter HereString FileDescriptor`.split(/\s+/),
+);
+/** Programs that run their arguments. */
+const RUNNERS =
+  /^(sudo|doas|env|xargs|timeout|nohup|time|command|builtin|exec|nice|setsid|stdbuf|watch|find|eval|(ba|z|da)?sh)$/;
+const TAKE_A_SCRIPT = /^(eval|watch|(ba|z|da)?sh)$/;
+const HAVE_SUBCOMMANDS = /^(git|npm|npx|pnpm|yarn|pip3?|uv|cargo|go|docker|kubectl|gh|make|mvn|conda|apt|apt-get)$/;
+const LITERAL = new Set(["Literal", "SingleQuoted", "AnsiCQuoted"]);
+const MAX_NESTING = 4;
+const MAX_WORDS = 50;
+
+export function shellParts(script: string, nesting = 0): Part[] {
+  const parts: Part[] = [];
+  const visit = (node: SyntaxNode): void => {
+    const own = (isDynamic?: boolean) => {
+      const text = "text" in node ? node.text : script.slice(node.pos, node.end);
+      parts.push({ text, kind: text, isDynamic });
+    };
+    if ("errors" in node && node.errors?.length) own(true);
+    else if (node.type === "Command") parts.push(partOf(node, nesting));
+    else if (node.type === "Redirect") {
+      const target = node.target?.value ?? "";
+      const isHarmless = target === "/dev/null" || (node.operator.endsWith("&") && /^(\d+|-)$/.test(target));
+      const text = `${node.operator === "<" ? "<" : ">"} ${target}`;
+      if (!isHarmless) parts.push({ text, kind: text });
+    } else if (node.type === "ParameterExpansion") {
+      if (node.prefix || node.index || node.operation) own();
+    } else if (!INERT.has(node.type)) own();
+    forEachChild(node, visit);
+  };
+  visit(parse(script));
+  return parts.length > 0 ? parts : [{ text: script, kind: script }];
+}
+
+function partOf({ name, prefix, args }: Command, nesting: number): Part {
+  const words = [...(name ? [name] : []), ...args].map((word) => (word.type === "Word" ? word.value : word.text));
+  const settings = prefix.flatMap((each) => (each.type === "Assignment" ? each.text : []));
+  const text = [...settings, ...words].join(" ");
+  const [program = "", subcommand = ""] = words;
+  const runsOthers = RUNNERS.test(basename(program));
+  const starts = runsOthers ? [...words.keys()].slice(0, MAX_WORDS) : [0];
+  const nested =
+    words.some((word) => TAKE_A_SCRIPT.test(basename(word))) && runsOthers && nesting < MAX_NESTING
+      ? words.slice(1, MAX_WORDS).flatMap((word) => shellParts(word, nesting + 1))
+      : [];
+  const disguises = [
+    ...starts.map((start) => [basename(words[start] ?? ""), ...words.slice(start + 1)].join(" ")),
+    ...nested.flatMap((part) => [part.text, ...(part.disguises ?? [])]),
+  ];
+  const isDynamic = (name !== undefined && !isLiteral(name)) || nested.some((part) => part.isDynamic);
+  const named = HAVE_SUBCOMMANDS.test(program) ? /^\w[\w-]*$/.test(subcommand) && `${program} ${subcommand}` : program;
+  const isPlain = named && !runsOthers && !isDynamic && settings.length === 0;
+  return { text, disguises, isDynamic, kind: isPlain ? `${named} *` : text };
+}
+
+function isLiteral({ parts = [] }: Word): boolean {
+  return parts.every((part) =>
+    part.type === "DoubleQuoted" ? part.parts.every(({ type }) => type === "Literal") : LITERAL.has(part.type),
+  );
+}
