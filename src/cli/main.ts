@@ -12,6 +12,7 @@ const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 const join = (value: string, earlier?: string) => (earlier ? `${earlier},${value}` : value);
 const serving = () => import("./serve.js");
 const following = () => import("./run.js");
+const mcp = () => import("./mcp.js");
 const verbs = () => import("./verbs.js");
 
 let exitCode: number = EXIT.ok;
@@ -112,6 +113,36 @@ program
   .command("rm <ids...>")
   .description("stop tasks, and remove them with their files")
   .action(async (ids) => exitWith(await (await verbs()).remove(loadSettings(), ids)));
+
+const servers = program.command("mcp").description("add, list, remove and log in to MCP servers");
+
+servers
+  .command("add <name> <url-or-command...>")
+  .description("add a server and try it; put -- before a command that has options")
+  .option("-e, --env <NAME=value>", "a variable for the program; may be repeated", collect)
+  .option("-H, --header <Name: value>", "a header for the URL; may be repeated", collect)
+  .addOption(new Option("-t, --transport <kind>").choices(["stdio", "http", "streamable-http", "sse"]))
+  .option("--timeout <seconds>", "how long a call may stay silent")
+  .option("--shared", "one session for all tasks, for a server that cannot run twice")
+  .option("--no-check", "do not start or reach it now")
+  .action(async (name, words, options) => exitWith(await (await mcp()).add(loadSettings(), name, words, options)));
+
+servers
+  .command("ls [name]")
+  .description("reach each server, and show its tools or its fault")
+  .option("--json", "print JSON")
+  .action(async (name, options) => exitWith(await (await mcp()).list(loadSettings(), name, options)));
+
+for (const [usage, description, verb] of [
+  ["rm <name>", "remove a server, and its login", "remove"],
+  ["login <name>", "log in to a server with OAuth", "logIn"],
+  ["logout <name>", "forget a server's tokens", "logOut"],
+] as const) {
+  servers
+    .command(usage)
+    .description(description)
+    .action(async (name) => exitWith(await (await mcp())[verb](loadSettings(), name)));
+}
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;

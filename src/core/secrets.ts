@@ -12,10 +12,18 @@ export const isMasked = (secret: string) => secret.length >= SHORTEST_SECRET && 
 /** A secret as it stands in plain text, in JSON and in a URL. */
 export const formsOf = (secret: string) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
 
-export function createRedactor(secrets: (string | undefined)[]): Redact {
-  const forms = secrets.flatMap((secret) => (secret !== undefined && isMasked(secret) ? formsOf(secret) : []));
-  const longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
-  return (text) => longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "[redacted]"), text);
+/** It also masks what is added to these lists later. */
+export function createRedactor(...lists: (string | undefined)[][]): Redact {
+  let known = 0;
+  let longestFirst: string[] = [];
+  return (text) => {
+    const size = lists.reduce((sum, { length }) => sum + length, 0);
+    if (size !== known) {
+      const forms = lists.flat().flatMap((secret) => (secret !== undefined && isMasked(secret) ? formsOf(secret) : []));
+      [known, longestFirst] = [size, [...new Set(forms)].sort((a, b) => b.length - a.length)];
+    }
+    return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "[redacted]"), text);
+  };
 }
 
 /** JSON in which only texts are masked, because a secret may look like a number. */

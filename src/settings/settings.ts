@@ -6,7 +6,7 @@ import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
-import { mcpNotices } from "./mcp-file.js";
+import { folderOf, type McpSettings, parseMcpFile } from "./mcp-file.js";
 import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } from "./models.js";
 import { type NetworkSettings, readNetwork } from "./network.js";
 import { readText } from "./read-text.js";
@@ -36,8 +36,9 @@ export interface Settings extends ModelsSettings {
   sandbox: SandboxSettings;
   network: NetworkSettings;
   approvals: Rules;
+  mcp: McpSettings;
   limits: Limits;
-  /** Every key in the settings, so that each can be masked. */
+  /** Every key in the settings, so that each can be masked. Keys that come later, such as a login's, are added. */
   secrets: (string | undefined)[];
   logLevel: string;
   /** What was read and has no effect. */
@@ -69,6 +70,8 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const mcpPath = resolve(env("TENAX_MCP_CONFIG") ?? join(dirname(configPath), "mcp.json"));
   const { llm, budget, server, temporal, sandbox, approvals, limits } = file.values;
   const network = readNetwork(file, env, configPath);
+  const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
+  const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -105,6 +108,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
     },
     network,
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
+    mcp,
     limits: {
       stepTurns: limits.step_turns ?? DEFAULT_LIMITS.stepTurns,
       replans: limits.replans ?? DEFAULT_LIMITS.replans,
@@ -116,13 +120,14 @@ export function loadSettings(environment: Environment = process.env): Settings {
       ...keysInHeaders,
       llm.api_key,
       server.token,
+      ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...network.secrets.map(({ value }) => value),
     ],
     notices: [
       ...file.notices,
       ...(isKeyOverruled ? [`${file.placeOf("llm", "api_key")}: ${OVERRULED}`] : []),
-      ...mcpNotices(mcpPath, read(mcpPath, "TENAX_MCP_CONFIG") ?? "{}"),
+      ...mcpFile.notices,
     ],
     logLevel: parseChoice("TENAX_LOG", env("TENAX_LOG"), ["debug", "info", "warn", "error", "silent"]) ?? "warn",
   };

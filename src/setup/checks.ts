@@ -18,6 +18,7 @@ import { describeModel, settingOf } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
+import { checkMcp } from "./check-mcp.js";
 import { listModels } from "./servers.js";
 
 export interface Finding {
@@ -70,6 +71,7 @@ export async function* runChecks(
     ];
   });
   yield* check("sandbox", () => checkSandbox(settings));
+  yield* checkMcp(settings);
 }
 
 async function checkModel(endpoint: Endpoint): Promise<Found[]> {

@@ -18,7 +18,7 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   const { home } = settings;
   home.create();
   const token = settings.server.token ?? home.generated("token", 24);
-  const redact = createRedactor([...settings.secrets, token]);
+  const redact = createRedactor(settings.secrets, [token]);
   const path = home.file("journal.db");
   const journal = await Journal.open(path, redact).catch((error) => {
     if (error instanceof SetupError) throw error;

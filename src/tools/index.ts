@@ -3,6 +3,7 @@ import { askHuman } from "./ask-human.js";
 import { bash } from "./bash.js";
 import { findTools } from "./find-tools.js";
 import { job } from "./job.js";
+import { McpSource } from "./mcp/source.js";
 import { planning } from "./planning.js";
 import { pythonExecute } from "./python-execute.js";
 import { searchHistory } from "./search-history.js";
@@ -15,6 +16,6 @@ export function builtInTools(_settings: Settings): Tool[] {
   return [planning, bash, job, pythonExecute, strReplaceEditor, findTools, searchHistory, askHuman, terminate];
 }
 
-export async function toolSources(_settings: Settings): Promise<ToolSource[]> {
-  return [];
+export async function toolSources(settings: Settings): Promise<ToolSource[]> {
+  return [new McpSource(settings)];
 }

@@ -134,7 +134,7 @@ max_input_tokens = 50000\n[llm.vision]\nmodel = "llava"\n[browser]\nheadless = f
   });
   expect(settings.notices.map((notice) => /(\S+) has no effect/.exec(notice)[1])).toEqual([
     ...["browser.headless", "browser.proxy.server", "sandbox.use_sandbox", "sandbox.timeout", "mcp.server_reference"],
-    ...["runflow.use_data_analysis_agent", "daytona.daytona_api_key", "mcpServers.files"],
+    ...["runflow.use_data_analysis_agent", "daytona.daytona_api_key"],
   ]);
   expect(settings.notices[0]).toContain("tenax.toml:12:");
 });

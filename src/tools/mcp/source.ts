@@ -1,0 +1,54 @@
+// Follows mcp.json as it changes. The SDK is loaded only once the file names a server.
+import { statSync } from "node:fs";
+import { messageOf } from "../../core/errors.js";
+import { type McpEntry, rereadMcpFile } from "../../settings/mcp-file.js";
+import type { Settings } from "../../settings/settings.js";
+import type { Listing, ToolSource } from "../tool.js";
+import type { Patience } from "./pool.js";
+import type { Servers } from "./servers.js";
+
+export class McpSource implements ToolSource {
+  private stamp?: string;
+  private entries: McpEntry[] = [];
+  private fileFault?: string;
+  private servers?: Promise<Servers>;
+  private isClosed = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly patience?: Patience,
+  ) {}
+
+  async list(taskId: string, signal: AbortSignal): Promise<Listing> {
+    this.reread();
+    if (this.entries.length > 0)
+      this.servers ??= import("./servers.js").then(({ Servers }) => new Servers(this.settings, this.patience));
+    const servers = await this.servers;
+    // An empty list would make a call that is about to run look unknown.
+    if (servers && this.isClosed) throw new Error("The worker is stopping.");
+    servers?.configure(this.entries);
+    const listing = (await servers?.list(taskId, signal)) ?? { tools: [], instructions: [], notices: [] };
+    return this.fileFault ? { ...listing, notices: [this.fileFault, ...listing.notices] } : listing;
+  }
+
+  async release(taskId: string): Promise<void> {
+    (await this.servers)?.release(taskId);
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await (await this.servers)?.close();
+  }
+
+  private reread(): void {
+    try {
+      const stats = statSync(this.settings.mcp.path, { throwIfNoEntry: false });
+      const stamp = [stats?.ino, stats?.size, stats?.ctimeMs].join();
+      if (stamp === this.stamp) return;
+      this.stamp = stamp;
+      [this.entries, this.fileFault] = [rereadMcpFile(this.settings), undefined];
+    } catch (error) {
+      this.fileFault = `${messageOf(error)} Until that is mended, the MCP servers stay as they were.`;
+    }
+  }
+}
