@@ -1,4 +1,4 @@
-import { Agent, type Dispatcher, ProxyAgent, fetch as undiciFetch } from "undici";
+import { Agent, Dispatcher, ProxyAgent, fetch as undiciFetch } from "undici";
 import { destinationOf, includes, isLoopbackName } from "../core/hosts.js";
 import type { NetworkSettings } from "../settings/network.js";
 import { trusting } from "./egress.js";
@@ -20,13 +20,18 @@ export function configuredFetch({
     if (known) return known;
     const tls = certificates.length > 0 ? { secureContext: trusting(certificates) } : {};
     const limits = { headersTimeout: 0, bodyTimeout: 0 };
+    // Proxies commonly open tunnels only for HTTPS.
     const made = uri
-      ? new ProxyAgent({ ...limits, uri, requestTls: tls, proxyTls: tls })
+      ? new ProxyAgent({ ...limits, uri, proxyTunnel: false, requestTls: tls, proxyTls: tls })
       : new Agent({ ...limits, connect: tls });
     dispatchers.set(uri, made);
     return made;
   };
-  const send = (url: string | URL, init?: object) =>
-    undiciFetch(url, { ...init, dispatcher: dispatcherFor(new URL(url)) });
+  // The way is chosen for each hop, because a redirect may lead to the other side of the proxy.
+  const dispatcher = Object.assign(new Dispatcher(), {
+    dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandlers) =>
+      dispatcherFor(new URL(options.origin ?? "")).dispatch(options, handler),
+  });
+  const send = (url: string | URL, init?: object) => undiciFetch(url, { ...init, dispatcher });
   return send as unknown as typeof fetch;
 }

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { parseRule } from "../core/approval-rules.js";
 import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
+import { searchSchema } from "./search.js";
 
 export const SANDBOXES = ["auto", "docker", "bubblewrap", "seatbelt", "host"] as const;
 
@@ -98,6 +99,7 @@ export const fileSchema = z.strictObject({
         "a name may have only letters, digits and _",
       ),
   ),
+  search: section(searchSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   limits: section(
     table({ step_turns: positive, replans: z.int().nonnegative(), parallel_steps: positive, turns_per_run: positive }),
@@ -110,7 +112,7 @@ export const MODEL_KEYS: string[] = Object.keys(model.shape);
 /** What OpenManus's config.toml may hold that means nothing to Tenax. `*` is every key of a table. */
 export const OPENMANUS_KEYS: Record<string, "*" | string[]> = {
   browser: "*",
-  search: "*",
+  search: ["engine", "fallback_engines", "retry_delay", "max_retries", "lang", "country"],
   mcp: "*",
   runflow: "*",
   daytona: "*",

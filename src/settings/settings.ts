@@ -11,6 +11,7 @@ import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } fr
 import { type NetworkSettings, readNetwork } from "./network.js";
 import { readText } from "./read-text.js";
 import { SANDBOXES } from "./schema.js";
+import { readSearch, type SearchSettings } from "./search.js";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -35,6 +36,7 @@ export interface Settings extends ModelsSettings {
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
+  search: SearchSettings;
   approvals: Rules;
   mcp: McpSettings;
   limits: Limits;
@@ -72,6 +74,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const network = readNetwork(file, env, configPath);
   const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
   const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
+  const search = readSearch(file.values.search, env, file.placeOf);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -107,6 +110,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
       env: sandbox.env ?? {},
     },
     network,
+    search,
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
     limits: {
@@ -122,6 +126,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
       server.token,
       ...mcpFile.secrets,
       ...SECRETS.map(env),
+      ...search.secrets,
       ...network.secrets.map(({ value }) => value),
     ],
     notices: [

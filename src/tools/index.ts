@@ -10,10 +10,24 @@ import { searchHistory } from "./search-history.js";
 import { strReplaceEditor } from "./str-replace-editor.js";
 import { terminate } from "./terminate.js";
 import type { Tool, ToolSource } from "./tool.js";
+import { webFetch } from "./web-fetch.js";
+import { webSearch } from "./web-search.js";
 
 /** Each tool's file is light. What is heavy is loaded by the call that needs it. */
-export function builtInTools(_settings: Settings): Tool[] {
-  return [planning, bash, job, pythonExecute, strReplaceEditor, findTools, searchHistory, askHuman, terminate];
+export function builtInTools(settings: Settings): Tool[] {
+  return [
+    planning,
+    bash,
+    job,
+    pythonExecute,
+    strReplaceEditor,
+    webSearch(settings),
+    webFetch(),
+    findTools,
+    searchHistory,
+    askHuman,
+    terminate,
+  ];
 }
 
 export async function toolSources(settings: Settings): Promise<ToolSource[]> {

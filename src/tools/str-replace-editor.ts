@@ -1,9 +1,12 @@
 import { z } from "zod";
+import { sha256 } from "../computer/hash.js";
 import type { Workspace } from "../computer/workspace.js";
 import { Refusal } from "../core/errors.js";
 import { MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { clip, count, formatBytes } from "../core/text.js";
+import { documentText, isDocument, MAX_DOCUMENT_BYTES } from "./documents/index.js";
 import { type Edit, EditLog, MAX_FILE_BYTES } from "./edit-log.js";
+import { keepText, keptText, splitText } from "./long-text.js";
 import { type Edited, insertAfter, linesOf, replaceOnce } from "./text-edits.js";
 import { decodeText, type TextFile } from "./text-file.js";
 import { defineTool, type Observation, type ToolContext } from "./tool.js";
@@ -11,6 +14,8 @@ import { defineTool, type Observation, type ToolContext } from "./tool.js";
 const CONTEXT_LINES = 3;
 const SNIPPET_CHARS = 3000;
 const MAX_LINE_CHARS = 2000;
+/** A document's paragraphs are wrapped, so that none is cut even in the smallest result. */
+const DOCUMENT_LINE_CHARS = 700;
 const MAX_LISTED = 300;
 
 const schema = z.object({
@@ -26,7 +31,8 @@ type Args = z.output<typeof schema>;
 
 export const strReplaceEditor = defineTool({
   name: "str_replace_editor",
-  description: "View a text file, an image or a folder, or create and edit text files in the workspace.",
+  description:
+    "View a text file, a PDF, docx, xlsx or pptx, an image or a folder, or create and edit text files in the workspace.",
   schema,
   replay: "attach",
   effect: ({ command }) => (command === "view" ? "read" : "edit"),
@@ -53,6 +59,11 @@ async function edit(args: Args, current: Buffer | undefined): Promise<Edit> {
     if (value === undefined) throw new Refusal("invalid", `${command} needs ${name}.`);
     return value;
   };
+  if (current ? isDocument(current) : /\.(docx|xlsx|pptx)$/i.test(path))
+    throw new Refusal(
+      "invalid",
+      `${path} is a document or an archive, and cannot be written as text. Use python_execute.`,
+    );
   if (command === "create") {
     const content = Buffer.from(needed("file_text"));
     return { content, report: `${current ? "Replaced" : "Created"} ${path} (${formatBytes(content.length)}).` };
@@ -70,15 +81,40 @@ function snippet({ eol }: TextFile, { text, lines: [first, last] }: Edited): str
   return numbered(linesOf({ text, eol }), Math.max(1, first - CONTEXT_LINES), last + CONTEXT_LINES, SNIPPET_CHARS);
 }
 
-async function view({ machine: { workspace }, maxChars }: ToolContext, args: Args): Promise<Observation> {
+async function view(context: ToolContext, args: Args): Promise<Observation> {
+  const { machine, maxChars } = context;
   const { path } = args;
-  if ((await workspace.stat(path))?.isFolder) return { text: await listFolder(workspace, path) };
-  const bytes = await workspace.read(path, MAX_FILE_BYTES);
+  const { isFolder, size = 0 } = (await machine.workspace.stat(path)) ?? {};
+  if (isFolder) return { text: await listFolder(machine.workspace, path) };
+  const tooLarge = new Refusal(
+    "too_large",
+    `${path} has ${formatBytes(size)}, over the limit of ${formatBytes(MAX_FILE_BYTES)} for text and ${formatBytes(MAX_DOCUMENT_BYTES)} for a document. Use bash or python_execute to read a part.`,
+  );
+  if (size > MAX_DOCUMENT_BYTES) throw tooLarge;
+  const bytes = await machine.workspace.read(path, MAX_DOCUMENT_BYTES);
+  if (isDocument(bytes)) return { text: await viewDocument(context, args, bytes) };
+  if (bytes.length > MAX_FILE_BYTES) throw tooLarge;
   const mediaType = mediaTypeOf(bytes);
   if (!mediaType) return { text: viewLines(linesOf(await decodeText(path, bytes)), args, maxChars) };
   if (bytes.length > MAX_IMAGE_BYTES) throw new Refusal("too_large", `The image ${path} ${TOO_LARGE_TO_SHOW}.`);
   return { text: `${path} is an image (${formatBytes(bytes.length)}).`, images: [{ name: path, mediaType, bytes }] };
 }
+
+/** A long document's text is kept under the hash of its bytes, so that it is parsed once and can be searched. */
+async function viewDocument({ machine: { workspace }, maxChars, signal }: ToolContext, args: Args, bytes: Buffer) {
+  const copy = `.tenax/documents/${sha256(bytes).slice(0, 16)}.md`;
+  const kept = await keptText(workspace, copy);
+  const text = kept ?? wrapped(await documentText(args.path, bytes, signal));
+  const isKept = kept !== undefined || (text.length > maxChars / 2 && (await keepText(workspace, copy, text)));
+  const note = isKept ? `[To search this text, use grep -n on ${copy}]\n` : "";
+  return note + viewLines(linesOf({ text, eol: "\n" }), args, maxChars - note.length);
+}
+
+const wrapped = (text: string) =>
+  text
+    .split("\n")
+    .flatMap((line) => splitText(line, DOCUMENT_LINE_CHARS))
+    .join("\n");
 
 function viewLines(lines: string[], { path, view_range }: Args, maxChars: number): string {
   if (lines.length === 0) return `${path} is empty.`;

@@ -18,6 +18,16 @@ export const TOKEN = "token-test-91b3e5a7c0d2";
 
 export const tempDir = () => realpathSync(mkdtempSync(join(tmpdir(), "tenax-test-")));
 
+/**
+ * No test reaches an outside search service. `fetch` refuses port 9 without dialling it. A test's own address, in its
+ * variables or its table, takes the place of this one.
+ */
+function closedSearch(toml = "") {
+  const hasOwn = (name) => new RegExp(`^\\[search\\.${name}\\][^[]*^url\\b`, "m").test(toml);
+  const others = ["tavily", "brave", "bocha", "baidu", "exa"].filter((name) => !hasOwn(name));
+  return Object.fromEntries(others.map((name) => [`TENAX_${name.toUpperCase()}_URL`, "http://127.0.0.1:9"]));
+}
+
 export class Tenax {
   home = tempDir();
   #groups = [];
@@ -30,6 +40,7 @@ export class Tenax {
       ...{ PATH, HOME, TENAX_TEMPORAL_PROGRAM, TENAX_CACHE },
       ...{ TENAX_HOME: this.home, TENAX_TOKEN: TOKEN, TENAX_SANDBOX: "host", TENAX_LOCAL_SERVERS: "" },
       ...{ TENAX_PORT: "0", TENAX_TEMPORAL_PORT: "0", TENAX_TEMPORAL_UI_PORT: "0" },
+      ...closedSearch(toml),
       ...env,
     };
     if (toml) writeFileSync(join(this.home, "tenax.toml"), toml);

@@ -1,0 +1,75 @@
+import { z } from "zod";
+import { messageOf, Refusal } from "../core/errors.js";
+import { oneLine, paragraphs } from "../core/text.js";
+import type { SearchName } from "../settings/search.js";
+import type { Settings } from "../settings/settings.js";
+import { defineTool, type Tool } from "./tool.js";
+import type { Hit } from "./web/providers.js";
+import type { Searcher } from "./web/searcher.js";
+
+const SECONDS = 15;
+const MAX_SNIPPET_CHARS = 700;
+const LEAST_HIT_CHARS = 300;
+
+export function webSearch({ search, network }: Pick<Settings, "search" | "network">, seconds = SECONDS): Tool {
+  let searcher: Promise<Searcher> | undefined;
+  return defineTool({
+    name: "web_search",
+    description: "Search the web. Gives titles, addresses and excerpts.",
+    schema: z.object({ query: z.string().trim().min(1).max(400) }),
+    replay: "safe",
+    effect: () => "read",
+    headline: ({ query }) => query,
+    async run({ query }, { egress, notice, signal, maxChars }) {
+      if (egress.policy.isClosed)
+        throw new Refusal("invalid", "This task has no network, so it cannot search the web.");
+      if (search.providers.length === 0)
+        throw new Refusal("invalid", "Web search is switched off: search.providers is empty in the settings.");
+      if (search.isDefault) {
+        const hosts = search.providers.map(({ url }) => new URL(url).host).join(", or else ");
+        await notice(
+          `Search queries go to an outside service (${hosts}), because none is set up. To choose one, set SEARXNG_URL, a key such as TAVILY_API_KEY, or [search] providers.`,
+        );
+      }
+      searcher ??= import("./web/searcher.js").then(({ Searcher }) => new Searcher(network, seconds));
+      const service = await searcher;
+      const faults: string[] = [];
+      const empty: SearchName[] = [];
+      for (const provider of service.inOrder(search.providers)) {
+        const hits = await service.search(provider, query, signal).catch((error) => {
+          signal.throwIfAborted();
+          faults.push(`- ${provider.name}: ${messageOf(error)}`);
+        });
+        if (hits?.length === 0) empty.push(provider.name);
+        if (!hits?.length) continue;
+        if (faults.length > 0) await notice(`Search fell back on ${provider.name}.\n${faults.join("\n")}`);
+        return { text: listOf(hits, maxChars) };
+      }
+      const failed = faults.join("\n");
+      if (empty.length > 0)
+        return {
+          text: paragraphs(
+            `No results from ${empty.join(" or ")}. Try other words.`,
+            failed && `Others failed:\n${failed}`,
+          ),
+        };
+      return {
+        isError: true,
+        text: `The search failed, which says nothing about what exists.\n${failed}\nYou can still use web_fetch on a site that you know.`,
+      };
+    },
+  });
+}
+
+/** Excerpts give way first, and then the last hits. An address is never cut. */
+function listOf(hits: Hit[], maxChars: number): string {
+  const shown = hits.slice(0, Math.floor(maxChars / LEAST_HIT_CHARS));
+  const share = Math.floor(maxChars / shown.length) - 3;
+  return shown
+    .map(({ title, url, snippet, date }, index) => {
+      const head = `${index + 1}. ${oneLine(title, 150) || url}${date && ` (${oneLine(date, 25)})`}\n${url}`;
+      const room = Math.min(share - head.length, MAX_SNIPPET_CHARS);
+      return snippet && room > 20 ? `${head}\n${oneLine(snippet, room)}` : head;
+    })
+    .join("\n\n");
+}
