@@ -118,6 +118,12 @@ function webUrl(text: string, base?: URL): URL {
 
 function bodyOf(response: IncomingMessage, masked: string[]): Readable {
   const stages = [...unpackersOf(response), masking(masked)];
+  // Servers also put a charset or "none" there, which means that nothing is packed.
+  const packing = response.headers["content-encoding"] ?? "";
+  if (/zstd|compress|,/i.test(packing)) {
+    response.destroy();
+    throw new Refusal("invalid", `The answer is packed as ${clip(packing, 40)}, which was not asked for.`);
+  }
   pipeline([response, ...stages], () => {});
   return stages.at(-1) ?? response;
 }

@@ -8,8 +8,7 @@ import type { Hit } from "./web/providers.js";
 import type { Searcher } from "./web/searcher.js";
 
 const SECONDS = 15;
-const MAX_SNIPPET_CHARS = 700;
-const LEAST_HIT_CHARS = 300;
+const SNIPPET_CHARS = { least: 150, most: 700 };
 
 export function webSearch({ search, network }: Pick<Settings, "search" | "network">, seconds = SECONDS): Tool {
   let searcher: Promise<Searcher> | undefined;
@@ -63,13 +62,12 @@ export function webSearch({ search, network }: Pick<Settings, "search" | "networ
 
 /** Excerpts give way first, and then the last hits. An address is never cut. */
 function listOf(hits: Hit[], maxChars: number): string {
-  const shown = hits.slice(0, Math.floor(maxChars / LEAST_HIT_CHARS));
-  const share = Math.floor(maxChars / shown.length) - 3;
-  return shown
-    .map(({ title, url, snippet, date }, index) => {
-      const head = `${index + 1}. ${oneLine(title, 150) || url}${date && ` (${oneLine(date, 25)})`}\n${url}`;
-      const room = Math.min(share - head.length, MAX_SNIPPET_CHARS);
-      return snippet && room > 20 ? `${head}\n${oneLine(snippet, room)}` : head;
-    })
-    .join("\n\n");
+  const heads = hits.map(
+    ({ title, url, date }, index) =>
+      `${index + 1}. ${oneLine(title, 150) || "Untitled"}${date && ` (${oneLine(date, 25)})`}\n${url}`,
+  );
+  const room = () => Math.floor((maxChars - heads.join("\n\n").length) / heads.length) - 1;
+  while (heads.length > 1 && room() < SNIPPET_CHARS.least) heads.pop();
+  const size = Math.min(room(), SNIPPET_CHARS.most);
+  return heads.map((head, index) => `${head}\n${oneLine(hits[index]?.snippet ?? "", size)}`.trim()).join("\n\n");
 }

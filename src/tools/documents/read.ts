@@ -36,7 +36,8 @@ async function textOf(bytes: Buffer): Promise<string> {
 }
 
 function describeCompound(bytes: Buffer): string {
-  const has = (stream: string) => bytes.includes(`${stream}\0`, 0, "utf16le");
+  // Given the text and its encoding instead, Node 20 can search for ever in bytes that came from another process.
+  const has = (stream: string) => bytes.includes(Buffer.from(`${stream}\0`, "utf16le"));
   if (has("EncryptedPackage")) return ENCRYPTED;
   const format = Object.entries(OLD_FORMATS).find(([stream]) => has(stream))?.[1];
   return format

@@ -72,7 +72,7 @@ function isFurniture(element: Element, isInMain: boolean): boolean {
   );
 }
 
-function isHidden({ name, attribs }: Element): boolean {
+export function isHidden({ name, attribs }: Element): boolean {
   // Leaving out a cell would move the others under the wrong heading.
   if (name === "td" || name === "th") return false;
   return (attribs.hidden ?? "until-found") !== "until-found" || /display:\s*none/i.test(attribs.style ?? "");

@@ -4,7 +4,8 @@ import { DomUtils } from "htmlparser2";
 import { parse } from "parse5";
 import { adapter } from "parse5-htmlparser2-tree-adapter";
 import { oneLine } from "../../core/text.js";
-import { furnitureOf, sizeOf } from "./furniture.js";
+import { Unreadable } from "../documents/unreadable.js";
+import { furnitureOf, isHidden, sizeOf } from "./furniture.js";
 import { markdownOf, webAddress } from "./markdown.js";
 import type { Page } from "./page.js";
 
@@ -31,7 +32,7 @@ export function readHtml(html: string, url: string): Page {
   const hasScripts = all("script").some(({ attribs }) => !attribs.type?.includes("json"));
   return {
     title: oneLine(title ? DomUtils.textContent(title) : "", 200),
-    text: markdownOf(document, base, isIndex ? new Set() : furniture),
+    text: markdownOf(document, base, new Set([...furniture].filter((each) => !isIndex || isHidden(each)))),
     refresh: size < LITTLE_TEXT * 5 ? refreshOf(all("meta"), base, url) : undefined,
     needsScripts: left < LITTLE_TEXT && (asks() || (hasScripts && all("td").length === 0)),
   };
@@ -41,10 +42,7 @@ export function readHtml(html: string, url: string): Page {
 function parseHtml(html: string): Document {
   let depth = 0;
   const onItemPush = () => {
-    if (++depth > MAX_DEPTH)
-      throw new Error(
-        `The page is nested more than ${MAX_DEPTH} levels deep, and was not read. Download it with saveAs.`,
-      );
+    if (++depth > MAX_DEPTH) throw new Unreadable(`is nested more than ${MAX_DEPTH} levels deep.`);
   };
   return parse(html, { treeAdapter: { ...adapter, onItemPush, onItemPop: () => depth-- } });
 }

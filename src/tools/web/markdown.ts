@@ -1,7 +1,8 @@
 // HTML as Markdown for a model. Text is not escaped, because it is read and quoted, and never rendered.
 import { type AnyNode, type Element, hasChildren, isTag, isText } from "domhandler";
 import { DomUtils } from "htmlparser2";
-import { markdownTable } from "../documents/table.js";
+import { MAX_CELLS, markdownTable, TOO_MANY_CELLS } from "../documents/table.js";
+import { Unreadable } from "../documents/unreadable.js";
 import { UNSEEN } from "./furniture.js";
 
 const BLOCKS = new Set(
@@ -9,7 +10,6 @@ const BLOCKS = new Set(
 );
 const LINES = new Set("div dt dd li tr td th caption figcaption summary legend".split(" "));
 const MAX_SPAN = 100;
-const MAX_CELLS = 2_000_000;
 const MAX_ADDRESS_CHARS = 2000;
 
 /** A whole address that a tool can open. */
@@ -25,6 +25,7 @@ export function markdownOf(root: AnyNode, base: string, leftOut: Set<Element>): 
 
 const flat = (text: string) => text.replace(/\s+/g, " ").trim();
 const block = (text: string) => (text.trim() ? `\n\n${text.trim()}\n\n` : "");
+const line = (text: string) => `${text.startsWith("\n") ? "" : "\n"}${text}${text.endsWith("\n") ? "" : "\n"}`;
 /** Puts marks around the words, and leaves the space at either end outside them. */
 const marked = (text: string, mark: (words: string) => string) =>
   text.trim() ? text.replace(text.trim(), () => mark(flat(text))) : text;
@@ -80,7 +81,7 @@ class Writer {
     if (BLOCKS.has(name)) return block(text) || "\n\n";
     // An icon says what it means in its title.
     const shown = text.trim() ? text : attribs.title ? ` ${flat(attribs.title)} ` : text;
-    return LINES.has(name) ? `\n${shown.trim()}\n` : shown;
+    return LINES.has(name) ? line(shown) : shown;
   }
 
   private link({ attribs }: Element, text: string): string {
@@ -138,8 +139,7 @@ class Writer {
             row[left + column] = column > 0 && cells.length === 1 ? "" : text;
           this.cells += width;
         }
-        if (this.cells > MAX_CELLS)
-          throw new Error(`The page's tables have over ${MAX_CELLS} cells. Download it with saveAs.`);
+        if (this.cells > MAX_CELLS) throw new Unreadable(TOO_MANY_CELLS);
       }
     }
     const caption = within(element, /^caption$/).map((each) => flat(this.inside(each)));

@@ -1,5 +1,6 @@
 // The isolated process that turns a response's bytes into text.
 import { tryParseJson } from "../../core/json.js";
+import { Unreadable } from "../documents/unreadable.js";
 import { serveIsolated } from "../serve-isolated.js";
 import { decodePage } from "./charset.js";
 import type { Page, PageInput } from "./page.js";
@@ -20,5 +21,11 @@ serveIsolated(async ({ bytes, url, contentType }: PageInput): Promise<Page | und
   const isHtml = /html/i.test(contentType)
     ? /<[a-z!]/i.test(text)
     : !/^text\/plain/i.test(contentType) && BEGINS_AS_HTML.test(text);
-  return isHtml ? (await import("./html.js")).readHtml(text, url) : { title: "", text: text.replace(/\r\n?/g, "\n") };
+  if (!isHtml) return { title: "", text: text.replace(/\r\n?/g, "\n") };
+  const { readHtml } = await import("./html.js");
+  try {
+    return readHtml(text, url);
+  } catch (error) {
+    throw error instanceof Unreadable ? new Error(`The page ${error.message} Download it with saveAs.`) : error;
+  }
 });
