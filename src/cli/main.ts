@@ -125,6 +125,7 @@ servers
   .option("--timeout <seconds>", "how long a call may stay silent")
   .option("--shared", "one session for all tasks, for a server that cannot run twice")
   .option("--no-check", "do not start or reach it now")
+  .showHelpAfterError("Put -- before the command, as in: tenax mcp add NAME -- npx -y PACKAGE")
   .action(async (name, words, options) => exitWith(await (await mcp()).add(loadSettings(), name, words, options)));
 
 servers

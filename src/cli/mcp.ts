@@ -53,6 +53,8 @@ function entryFor([first = "", ...args]: string[], options: AddOptions): JsonObj
     };
   }
   if (header) throw new SetupError("A program takes --env, and no --header.");
+  if (env && args.length > 0 && !process.argv.includes("--"))
+    throw new SetupError("Put -- before the command, so that it is clear whose option -e is.");
   // What the person typed is relative to where they stand.
   const cwd = [first, ...args].some((word) => !isAbsolute(word) && existsSync(word)) ? process.cwd() : undefined;
   return { type: "stdio", command: first, args, env: env && pairsOf(env, "=", "--env NAME=value"), cwd, ...common };

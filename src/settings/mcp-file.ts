@@ -121,7 +121,9 @@ export function parseDocument(path: string, text: string): Node | undefined {
     const cause = printParseErrorCode(first.error)
       .replace(/\B[A-Z]/g, " $&")
       .toLowerCase();
-    const advice = /escape|unicode/.test(cause) ? " Write a backslash twice." : "";
+    const advice = /escape|unicode/.test(cause)
+      ? " Write a backslash twice."
+      : ` Look at the ${nameOf(text.codePointAt(first.offset))} in column ${first.offset - text.lastIndexOf("\n", first.offset - 1)}.`;
     throw new SetupError(`${path}:${lineAt(text, first.offset)} is not JSON: ${cause}.${advice}`);
   }
   if (root && root.type !== "object") throw new SetupError(`${path} is not a JSON object with "mcpServers".`);
@@ -138,6 +140,13 @@ export function tablesOf(root: Node): { table: string[]; node: Node }[] {
 function propertiesOf(node: Node): [string, Node][] {
   if (node.type !== "object") return [];
   return (node.children ?? []).flatMap(({ children: [key, value] = [] }) => (value ? [[key?.value, value]] : []));
+}
+
+/** Only one character is quoted, because the line may hold a key. */
+function nameOf(code: number | undefined): string {
+  if (code === undefined) return "end";
+  const char = String.fromCodePoint(code);
+  return /[!-~]/.test(char) ? char : `character U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
 const looksLikeServer = (node: Node) => propertiesOf(node).some(([key]) => key === "command" || key === "url");

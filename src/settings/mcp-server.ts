@@ -7,7 +7,7 @@ import { SetupError } from "../core/errors.js";
 import { destinationOf } from "../core/hosts.js";
 import { isObject } from "../core/json.js";
 import { nearest } from "./file.js";
-import { expand, looksSecret, mask, type Scope } from "./mcp-variables.js";
+import { expand, expandArgument, looksSecret, mask, type Scope } from "./mcp-variables.js";
 import { readText } from "./read-text.js";
 
 interface Common {
@@ -46,6 +46,7 @@ const TRANSPORTS = new Map<string, McpServer["transport"]>([
   ["streamablehttp", "streamable-http"],
   ["sse", "sse"],
 ]);
+const SCRIPT_RUNNER = /(^|\/)((ba|da|z)?sh|node)$/;
 const DEFAULT_SECONDS = 300;
 /** Some clients count `timeout` in seconds, up to an hour, and others in milliseconds. */
 const MAX_SECONDS = 3600;
@@ -113,7 +114,8 @@ function transportOf({ type, transport, command }: Entry, url: string | undefine
 }
 
 function readLocal(entry: Entry, scope: Scope) {
-  const path = (given: string) => expand(given.replace(/^~(?=\/|$)/, homedir()), scope);
+  const fromHome = (given: string) => given.replace(/^~(?=\/|$)/, homedir());
+  const path = (given: string) => expand(fromHome(given), scope);
   const envFile = entry.envFile && resolve(scope.folder, path(entry.envFile));
   const given = Object.entries({
     ...Object.fromEntries(INHERITED.map((name) => [name, scope.environment[name]])),
@@ -122,15 +124,19 @@ function readLocal(entry: Entry, scope: Scope) {
       Object.entries(entry.env ?? {}).map(([name, value]) => [name, value && expand(value, scope)]),
     ),
   }).filter((pair): pair is [string, string] => typeof pair[1] === "string");
-  const args = (entry.args ?? []).map(path);
+  const env = Object.fromEntries(given);
   for (const [name, value] of given) noteSecrets(name, value, scope);
-  for (const [index, arg] of args.entries()) {
-    const [, name = /^--.*/.exec(args[index - 1] ?? "")?.[0] ?? "", value = arg] =
-      /^([\w-]+)[=:](?!\/\/) ?(.*)/s.exec(arg) ?? [];
+  const args = (entry.args ?? []).map((template, index, all) => {
+    const option = /^-.*/.exec(all[index - 1] ?? "")?.[0] ?? "";
+    const isScript = SCRIPT_RUNNER.test(entry.command ?? "") && /^-l?[ce]$/.test(option);
+    const arg = expandArgument(fromHome(template), scope, env, isScript);
+    const [, name = option, value = arg] = /^([\w-]+)[=:](?!\/\/) ?(.*)/s.exec(arg) ?? [];
     noteSecrets(name, value, scope);
-  }
-  const cwd = resolve(scope.folder, path(entry.cwd ?? "."));
-  return { command: path(entry.command?.trim() ?? ""), args, env: Object.fromEntries(given), cwd };
+    return arg;
+  });
+  if ([...args, ...given.flat()].some((each) => each.includes("\0")))
+    throw new SetupError("args or env has a NUL character, which no program can be given.");
+  return { command: path(entry.command?.trim() ?? ""), args, env, cwd: resolve(scope.folder, path(entry.cwd ?? ".")) };
 }
 
 function readRemote(address: string, { headers: given = {}, oauth = {}, auth = {} }: Entry, scope: Scope) {

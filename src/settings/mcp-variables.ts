@@ -17,6 +17,7 @@ export interface Scope {
   masked: string[];
 }
 
+const REFERENCE = /\$\{([^{}]+)\}/g;
 const SECRET_WORDS =
   /(key|token|secret|pass(word|wd|phrase)?|credentials?|auth(orization)?|cookie|(\b|_)pat)(s?$|[-_])/i;
 const NOT_THE_SECRET = /[-_](path|file|dir|ur[il]|host|endpoint|type|mode|method|name|id|provider)$/i;
@@ -30,7 +31,7 @@ export function mask({ masked }: Scope, value: string): void {
 
 /** `destination` is where the text is sent, if it is a header. Only then may it hold a secret. */
 export function expand(text: string, scope: Scope, destination?: Destination): string {
-  return text.replace(/\$\{([^{}]+)\}/g, (reference, inner: string) => {
+  return text.replace(REFERENCE, (reference, inner: string) => {
     const [, kind, name = "", fallback] = /^(?:(env|input|secret):(?!-))?(.*?)(?::-(.*))?$/s.exec(inner) ?? [];
     if (kind === "secret") return secretFor(name, scope, destination);
     if (kind === "input") return inputFor(name, scope);
@@ -42,6 +43,18 @@ export function expand(text: string, scope: Scope, destination?: Destination): s
       throw new SetupError(`${reference} needs the variable ${name}. Export it, and start Tenax again.`);
     if (looksSecret(name)) mask(scope, value);
     return value;
+  });
+}
+
+/**
+ * Claude Desktop fills in nothing, so an argument may be meant for the program itself: a variable of the entry's own
+ * `env`, or whatever a script after `-c` or `-e` has that Tenax does not know.
+ */
+export function expandArgument(text: string, scope: Scope, env: Record<string, string>, isScript: boolean): string {
+  return text.replace(REFERENCE, (reference, inner: string) => {
+    if (Object.hasOwn(env, inner) && env[inner] !== scope.environment[inner]) return reference;
+    const isKnown = /^(env|input|secret):\w/.test(inner) || (editorVariable(inner, scope) ?? scope.environment[inner]);
+    return isScript && !isKnown ? reference : expand(reference, scope);
   });
 }
 

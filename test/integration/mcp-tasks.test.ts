@@ -192,6 +192,10 @@ test("tenax mcp add, ls and rm, and the doctor", async () => {
     stderr: expect.stringContaining("already"),
   });
 
+  expect((await tenax.cli("mcp", "add", "box", "no-such-program", "run", "-e", "A=b")).stderr).toContain(
+    "Put -- before",
+  );
+
   await tenax.cli("mcp", "add", "lost", "--no-check", "no-such-program");
   const listed = await tenax.cli("mcp", "ls", "--json");
   expect([listed.code, JSON.parse(listed.stdout).servers.map(({ status }) => status)]).toEqual([
@@ -221,4 +225,19 @@ testAlone("a write cut off by kill -9 is unknown and not repeated, and no progra
     expect.stringMatching(/^1\n\n.*new session/),
   ]);
   expect(witness.count("call hang")).toBe(1);
+});
+
+testAlone("a stop leaves no program, and a read that it cut off runs again", async ({ tenax }) => {
+  const witness = witnessFile();
+  configure(tenax.home, { m: stdioMock({ witness: witness.path }) });
+  await tenax.start();
+  const run = await tenax.submit({ root: [call("mcp_m_fork"), call("mcp_m_peek")] });
+  await until("the read", () => witness.count("call peek"));
+  const pids = resultsOf(run)[0].split(" ").map(Number);
+  tenax.server.child.kill("SIGTERM");
+  await tenax.server.done;
+  await until("the end of the server and its child", () => !pids.some(isRunning));
+  await tenax.start();
+  await until("the second read", () => witness.count("call peek") === 2);
+  expect(run.of("root")).toHaveLength(2);
 });

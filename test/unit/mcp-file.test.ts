@@ -40,6 +40,17 @@ test.each(Object.entries(ENCODINGS))("Claude Desktop's file, in %s", (_, encode)
   expect([文件.env, settings.notices]).toEqual([{ PATH: "/bin", PORT: "80" }, []]);
 });
 
+test("what is meant for the program itself is left to it", () => {
+  const args = ["mcp-remote", "--header", "Authorization:${AUTH_HEADER}", "${DIR}"];
+  const bridge = one({ command: "npx", args, env: { AUTH_HEADER: "Bearer abc", DIR: "${DIR}" } }, { DIR: "/data" });
+  expect(bridge.it.args).toEqual([...args.slice(0, 3), "/data"]);
+  const script = one(
+    { command: "/bin/bash", args: ["-c", "for f in ${DIR}/*; do x ${f} ${f%.*}; done"] },
+    { DIR: "/data" },
+  );
+  expect(script.it.args[1]).toBe("for f in /data/*; do x ${f} ${f%.*}; done");
+});
+
 test("Cursor's file", () => {
   save("cursor/.env", '# Keys\r\nexport API_KEY="key-from-the-file"\r\nMODE=file\r\n');
   const args = ["${userHome}${/}a", "${workspaceFolder}", "${workspaceFolderBasename}"];
@@ -96,6 +107,8 @@ test.each([
   [{ command: "x", disabled: "true" }, "disabled must be true or false"],
   [{ command: "x", envFile: "absent.env" }, "absent.env"],
   [{ command: "x", env: { A: "${UNSET}" } }, "needs the variable UNSET"],
+  [{ command: "docker", args: ["-e", "A=${UNSET}"] }, "needs the variable UNSET"],
+  [{ command: "x", env: { A: "b\0" } }, "NUL"],
   [{ command: "${config:python.path}" }, "cannot fill in"],
   [{ url: "http://a.example", headers: { A: "b\r\nHost: c" } }, "on one line"],
 ])("the entry %j is refused, and the others load", (entry, cause) => {
@@ -108,6 +121,7 @@ test("what would be silently lost is said", () => {
   expect(load('{"mcpServers": {"a": {"command": "x"},\n"a": {"command": "y"}}}').a).toContain(":2: two servers");
   expect(() => load('{"mcpServers": {}, "mcpServers": {}}')).toThrow("there twice");
   expect(() => load('{"mcpServers": {\n"a": {"command": "C:\\Tools"}}}')).toThrow(/:2 is not JSON.*backslash/);
+  expect(() => load("{\n  “mcpServers”: {}}")).toThrow(/:2 is not JSON.*U\+201C in column 3/);
   expect(() => load("[".repeat(100_000))).toThrow("nested too deeply");
   expect(load({ mcp_servers: { a: { command: "x" } } }).settings.notices).toEqual([
     expect.stringContaining("Servers go in"),

@@ -19,7 +19,7 @@ export class Deadline {
     this.runningSince = Date.now();
     const why =
       this.totalLeft < this.silenceMs
-        ? "it had not finished after an hour"
+        ? "it had not finished in the longest time that a call may take"
         : `it gave no answer in ${this.silenceMs / 1000} s`;
     this.timer = setTimeout(this.onPassed, Math.min(this.silenceMs, this.totalLeft), why);
   }

@@ -24,10 +24,10 @@ export class McpSource implements ToolSource {
     if (this.entries.length > 0)
       this.servers ??= import("./servers.js").then(({ Servers }) => new Servers(this.settings, this.patience));
     const servers = await this.servers;
-    // An empty list would make a call that is about to run look unknown.
-    if (servers && this.isClosed) throw new Error("The worker is stopping.");
-    servers?.configure(this.entries);
+    if (!this.isClosed) servers?.configure(this.entries);
     const listing = (await servers?.list(taskId, signal)) ?? { tools: [], instructions: [], notices: [] };
+    // A list that lacks the closed servers' tools would make a call that is about to run look unknown.
+    if (servers && this.isClosed) throw new Error("The worker is stopping.");
     return this.fileFault ? { ...listing, notices: [this.fileFault, ...listing.notices] } : listing;
   }
 
