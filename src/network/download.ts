@@ -96,9 +96,10 @@ function checked(headers: Record<string, string>): [name: string, value: string]
   });
 }
 
-/** A query encodes a little more than a path does. */
+/** Also as a query, a form and PHP's JSON have it. */
 const spellingsOf = ({ value }: Secret) => [
   ...formsOf(value),
+  JSON.stringify(value).slice(1, -1).replaceAll("/", "\\/"),
   new URLSearchParams({ "": value }).toString().slice(1),
   encodeURIComponent(value).replaceAll("'", "%27"),
 ];

@@ -211,6 +211,13 @@ describe("a secret", () => {
     expect(await get({ headers: { ...headers, Range: "bytes=0-9" } })).toEqual(failure(/no Range header/));
   });
 
+  test("that comes back escaped is not in a long page's copy", async () => {
+    const own = await owned(site(() => `<p>${SECRET.replace("'", "&#39;")}`.repeat(300)));
+    const { get, workspace } = await fetcher([own], { toml: secretFor(own), maxChars: 1500 });
+    const { text } = await get({ headers });
+    expect(text + (await workspace.read(/\.tenax\S+\.md/.exec(text)[0], 99_999))).not.toContain("s3cret");
+  });
+
   test("is refused for another host", async () => {
     const [own, other] = [await echoing(), await echoing()];
     const { get } = await fetcher([other], { toml: secretFor(own) });

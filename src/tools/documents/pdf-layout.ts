@@ -89,6 +89,8 @@ function tableAt(lines: Line[], start: number): Line[] | undefined {
     table.push(line);
     columns = columnsOf([...columns, ...line.cells]);
   }
+  // What follows in the first column is more likely a paragraph than the rest of a cell.
+  while (table.at(-1)?.cells.every(({ left }) => left <= (columns[0]?.right ?? 0))) table.pop();
   return table.filter(({ cells }) => cells.length > 1).length > 1 ? table : undefined;
 }
 

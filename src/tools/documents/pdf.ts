@@ -9,6 +9,7 @@ import { ENCRYPTED, Unreadable } from "./unreadable.js";
 const MAX_PAGES = 3000;
 /** Some programs write these in place of the ordinary characters that look the same, which then cannot be found. */
 const RADICALS = /[\u2f00-\u2fd5]/g;
+const SYMBOL_BULLET = /^[\uf0a7\uf0b7\uf0d8]/;
 
 const shipped = (folder: string) =>
   fileURLToPath(new URL(`${folder}/`, import.meta.resolve("pdfjs-dist/package.json")));
@@ -51,7 +52,7 @@ async function piecesOf(page: PDFPageProxy): Promise<Piece[]> {
     const angle = Math.atan2(down, across);
     const left = x * Math.cos(angle) + y * Math.sin(angle);
     return {
-      text: item.str.replace(RADICALS, (radical) => radical.normalize("NFKC")),
+      text: item.str.replace(RADICALS, (radical) => radical.normalize("NFKC")).replace(SYMBOL_BULLET, "•"),
       left,
       right: left + item.width,
       baseline: y * Math.cos(angle) - x * Math.sin(angle),

@@ -2,6 +2,7 @@
 import { STATUS_CODES } from "node:http";
 import { codeOf, messageOf, Refusal } from "../../core/errors.js";
 import { MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../../core/images.js";
+import { createRedactor } from "../../core/secrets.js";
 import { clip, formatBytes, oneLine, paragraphs } from "../../core/text.js";
 import { type Download, download } from "../../network/download.js";
 import { referenceTo, standInFor } from "../../network/secrets.js";
@@ -48,7 +49,7 @@ export async function readUrl(request: Request, context: ToolContext, refreshes 
     ...(await readBody(response.body, limitFor)),
   }));
   const { url, headers } = response;
-  const name = clip(withReferences(url.href, context), 300);
+  const name = clip(withoutSecrets(url.href, context), 300);
   if (!isWhole)
     throw new Refusal(
       "too_large",
@@ -66,7 +67,7 @@ export async function readUrl(request: Request, context: ToolContext, refreshes 
         ? new Refusal(error.kind, `${error.message} To have the file, use saveAs.`)
         : error;
     });
-    return { text: `URL: ${name}\n\n${text}` };
+    return { text: `URL: ${name}\n\n${withoutSecrets(text, context)}` };
   }
   const page = await parse(response, bytes, context);
   if (!page)
@@ -82,7 +83,7 @@ export async function readUrl(request: Request, context: ToolContext, refreshes 
   const advice =
     page.needsScripts &&
     "[This page seems to need JavaScript. If something is missing, open it with the `browser` tool.]";
-  return { text: withReferences(paragraphs(head, advice, page.text || "[The page has no text.]"), context) };
+  return { text: withoutSecrets(paragraphs(head, advice, page.text || "[The page has no text.]"), context) };
 }
 
 export function saveUrl(request: Request, path: string, context: ToolContext): Promise<string> {
@@ -119,10 +120,8 @@ async function get<T>(
       () => stop.abort(new Refusal("too_large", `${clip(url, 300)} ${cause} ${wait} s, and was stopped.`)),
       wait * 1000,
     );
-  const [deadline, silence] = [
-    after(seconds, "was still not complete after"),
-    after(silentSeconds, "sent nothing for"),
-  ];
+  const deadline = after(seconds, "was still not complete after");
+  const silence = after(silentSeconds, "sent nothing for");
   async function* watched(body: AsyncIterable<Buffer>) {
     try {
       for await (const chunk of body) {
@@ -160,11 +159,11 @@ async function describeFailure(response: Response, context: ToolContext): Promis
   const isForPeopleOnly = status === 403 || headers["cf-mitigated"];
   const text = paragraphs(
     `HTTP ${`${status} ${STATUS_CODES[status] ?? ""}`.trim()} from ${clip(url.href, 300)}`,
-    page && oneLine(page.text || page.title, 400),
+    page && oneLine(withoutSecrets(page.text || page.title, context), 400),
     headers["retry-after"] && `Retry-After: ${clip(headers["retry-after"], 40)}`,
     isForPeopleOnly && "If the site only refuses programs, the `browser` tool may work.",
   );
-  return withReferences(text, context);
+  return withoutSecrets(text, context);
 }
 
 function parse({ url, headers }: Response, bytes: Buffer, { signal }: ToolContext): Promise<Page | undefined> {
@@ -178,6 +177,12 @@ function parse({ url, headers }: Response, bytes: Buffer, { signal }: ToolContex
 
 const typeOf = (headers: Response["headers"]) => oneLine(headers["content-type"] ?? "of no stated type", 100);
 
-/** Addresses then name their secrets as the model did, and can be fetched as they stand. */
-const withReferences = (text: string, { egress }: ToolContext) =>
-  egress.policy.secrets.reduce((shown, { name }) => shown.replaceAll(standInFor(name), () => referenceTo(name)), text);
+/**
+ * Addresses name their secrets as the model did, so that they can be fetched as they stand. The body was masked as it
+ * came, but decoding can bring out a secret that was escaped, and the text is yet to be cut and copied.
+ */
+function withoutSecrets(text: string, { egress }: ToolContext): string {
+  const { secrets } = egress.policy;
+  const masked = createRedactor(secrets.map(({ value }) => value))(text);
+  return secrets.reduce((shown, { name }) => shown.replaceAll(standInFor(name), () => referenceTo(name)), masked);
+}

@@ -5,36 +5,44 @@ import { parse } from "parse5";
 import { adapter } from "parse5-htmlparser2-tree-adapter";
 import { oneLine } from "../../core/text.js";
 import { Unreadable } from "../documents/unreadable.js";
-import { furnitureOf, isHidden, sizeOf } from "./furniture.js";
+import { contentOf, LITTLE_TEXT, sizeOf } from "./furniture.js";
 import { markdownOf, webAddress } from "./markdown.js";
 import type { Page } from "./page.js";
 
 const MAX_DEPTH = 500;
-/** A page with less text than this is taken to have none of its own. */
-const LITTLE_TEXT = 200;
 const MAX_REFRESH_SECONDS = 10;
 const ASKS_FOR_SCRIPTS =
   /(enable|requires?|turn on|need|启用|开启|支持).{0,30}javascript|javascript.{0,30}(required|disabled|enabled)/i;
 
 export function readHtml(html: string, url: string): Page {
   const document = parseHtml(html);
-  const all = (name: string) => DomUtils.getElementsByTagName(name, document);
+  const elements = DomUtils.findAll(() => true, document);
+  const all = (name: string) => elements.filter((each) => each.name === name);
   const base = webAddress(all("base")[0]?.attribs.href, url) ?? url;
   const title = all("title").find(({ parent }) => parent && isTag(parent) && parent.name !== "svg");
   const size = sizeOf(document).text;
-  // A page that is all navigation is an index, and the navigation is its content.
-  const furniture = furnitureOf(document);
-  const left = size - [...furniture].reduce((sum, element) => sum + sizeOf(element).text, 0);
-  const hasMain = all("main").length + all("article").length > 0 && left > 0;
-  const isIndex = !hasMain && left < LITTLE_TEXT && left < size / 2;
+  const { leftOut, ownText } = contentOf(document);
+  const hasLittle = ownText < LITTLE_TEXT;
+  // Forums and the like keep a whole copy for readers who run no scripts.
+  if (
+    hasLittle &&
+    all("noscript").some(
+      (each) =>
+        DomUtils.textContent(each)
+          .replace(/<[^<>]*>/g, "")
+          .trim().length >
+        LITTLE_TEXT * 2,
+    )
+  )
+    return readHtml(html.replace(/(?<=<\/?)noscript/gi, "div"), url);
   const asks = () =>
     [...all("noscript"), ...all("body")].some((each) => ASKS_FOR_SCRIPTS.test(DomUtils.innerText(each.children)));
   const hasScripts = all("script").some(({ attribs }) => !attribs.type?.includes("json"));
   return {
     title: oneLine(title ? DomUtils.textContent(title) : "", 200),
-    text: markdownOf(document, base, new Set([...furniture].filter((each) => !isIndex || isHidden(each)))),
+    text: markdownOf(document, base, leftOut),
     refresh: size < LITTLE_TEXT * 5 ? refreshOf(all("meta"), base, url) : undefined,
-    needsScripts: left < LITTLE_TEXT && (asks() || (hasScripts && all("td").length === 0)),
+    needsScripts: hasLittle && (asks() || (hasScripts && all("td").length === 0)),
   };
 }
 

@@ -152,8 +152,15 @@ function wider(one: string, other: string): string {
   return ["\n\n", "\n", " "].find((gap) => both.some((each) => each.includes(gap))) ?? "";
 }
 
+/** Highlighters end lines with elements too. */
+function codeIn(node: AnyNode): string {
+  if (!isTag(node)) return isText(node) ? node.data : "";
+  const code = UNSEEN.has(node.name) || node.name === "button" ? "" : node.children.map(codeIn).join("");
+  return /^(br|div|li)$/.test(node.name) && !code.endsWith("\n") ? `${code}\n` : code;
+}
+
 function codeBlock(element: Element): string {
-  const code = DomUtils.textContent(element).replace(/^\n+/, "").trimEnd();
+  const code = codeIn(element).replace(/^\n+/, "").trimEnd();
   const classes = [element, ...element.children.filter(isTag)].map(({ attribs }) => attribs.class).join(" ");
   const fence = code.includes("```") ? "`````" : "```";
   return block(code && `${fence}${/\blang(?:uage)?-([\w+#-]+)/.exec(classes)?.[1] ?? ""}\n${code}\n${fence}`);

@@ -1,6 +1,7 @@
 // Asks one search service, and words what went wrong so that the user can mend it.
 import { codeOf, messageOf, rootCause } from "../../core/errors.js";
 import { isObject, type JsonObject, objectOf, tryParseJson } from "../../core/json.js";
+import { createRedactor } from "../../core/secrets.js";
 import { formatBytes, oneLine } from "../../core/text.js";
 import { configuredFetch } from "../../network/configured.js";
 import type { NetworkSettings } from "../../settings/network.js";
@@ -64,7 +65,7 @@ export class Searcher {
       });
       const { bytes, isWhole } = await readBody(response.body ?? [], () => MAX_ANSWER_BYTES);
       if (!isWhole) throw new Error(`over ${formatBytes(MAX_ANSWER_BYTES)}`);
-      return { status: response.status, text: String(bytes) };
+      return { status: response.status, text: createRedactor([apiKey])(String(bytes)) };
     } catch (error) {
       const root = rootCause(error);
       const cause = timeout.aborted ? `nothing in ${this.seconds} s` : (codeOf(root) ?? messageOf(root));

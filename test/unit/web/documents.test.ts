@@ -131,7 +131,7 @@ describe("a PDF's layout", () => {
         [205, 14, "-3"],
         [50, 40, "Tue"],
         [205, 40, "-5"],
-        [10, 52, "After"],
+        [50, 52, "After"],
       ),
     ).toBe(
       "| Day | Note | Low |\n| --- | --- | --- |\n| Mon | rain, | -3 |\n|  | later sun |  |\n| Tue |  | -5 |\n\nAfter",

@@ -34,6 +34,7 @@ describe("HTML as Markdown", () => {
       '<pre><code class="language-py">if a:\n\n\n    b &lt; 1\n</code></pre><p>Use <code>$&amp;</code>',
       "```py\nif a:\n\n\n    b < 1\n```\n\nUse `$&`",
     ],
+    ["highlighted code", "<pre><div>a</div><div> b<br>c</div><button>Copy</button></pre>", "```\na\n b\nc\n```"],
     ["a quotation", "<blockquote><p>a<p>b</blockquote><blockquote> </blockquote>", "> a\n> \n> b"],
     ["numbers that only styles part", "<span>12</span><span>25</span> 10<sup>6</sup> <s>$9</s>", "12 25 10^6 ~~$9~~"],
     [
@@ -64,6 +65,14 @@ describe("HTML as Markdown", () => {
       title: "The week",
       text: `${PROSE}\n\n| Mon | 12 |\n| --- | --- |\n\n- Wind 3\n\n- Next week 15\n\n[Next](https://site.test/a/b.html?p=2)`,
     });
+  });
+
+  test.each([
+    ["hidden until a script has run", `<div hidden id="S:0"><p>${PROSE}<p>${PROSE}</div>`],
+    ["in a menu that was never closed", `<nav><p>${PROSE}<p>${PROSE}`],
+    ["for readers with no scripts", `<div id=app></div><NOSCRIPT><p>${PROSE}<p>${PROSE}</NOSCRIPT>`],
+  ])("content %s is kept", (_, html) => {
+    expect(read(`<footer>Legal</footer><h1>Title</h1>${html}`).text).toBe(`# Title\n\n${PROSE}\n\n${PROSE}`);
   });
 
   test("an index keeps its navigation, but not its hidden text", () => {
