@@ -30,7 +30,10 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
       );
     }
     // A limit or a rule that is taken to hold and does not can do harm.
-    if (["budget", "limits", "roles", "network", "secrets", "approvals"].includes(path[0] ?? "") && path.length > 1) {
+    if (
+      ["budget", "limits", "roles", "network", "secrets", "databases", "approvals"].includes(path[0] ?? "") &&
+      path.length > 1
+    ) {
       throw new SetupError(
         `${placeOf(...path)}: there is no setting ${path.join(".")}. There are: ${known.join(", ")}.`,
       );

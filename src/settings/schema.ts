@@ -100,6 +100,7 @@ export const fileSchema = z.strictObject({
       ),
   ),
   search: section(searchSchema),
+  databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   limits: section(
     table({ step_turns: positive, replans: z.int().nonnegative(), parallel_steps: positive, turns_per_run: positive }),

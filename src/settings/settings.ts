@@ -4,6 +4,7 @@ import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
 import { folderOf, type McpSettings, parseMcpFile } from "./mcp-file.js";
@@ -37,6 +38,7 @@ export interface Settings extends ModelsSettings {
   sandbox: SandboxSettings;
   network: NetworkSettings;
   search: SearchSettings;
+  databases: Database[];
   approvals: Rules;
   mcp: McpSettings;
   limits: Limits;
@@ -75,6 +77,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
   const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
   const search = readSearch(file.values.search, env, file.placeOf);
+  const databases = readDatabases(file, env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -111,6 +114,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
     },
     network,
     search,
+    databases,
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
     limits: {
@@ -127,6 +131,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
       ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...search.secrets,
+      ...databases.flatMap(passwordsOf),
       ...network.secrets.map(({ value }) => value),
     ],
     notices: [

@@ -1,12 +1,15 @@
 import type { Settings } from "../settings/settings.js";
 import { askHuman } from "./ask-human.js";
 import { bash } from "./bash.js";
+import { chart } from "./chart.js";
+import { compare } from "./compare.js";
 import { findTools } from "./find-tools.js";
 import { job } from "./job.js";
 import { McpSource } from "./mcp/source.js";
 import { planning } from "./planning.js";
 import { pythonExecute } from "./python-execute.js";
 import { searchHistory } from "./search-history.js";
+import { sql } from "./sql.js";
 import { strReplaceEditor } from "./str-replace-editor.js";
 import { terminate } from "./terminate.js";
 import type { Tool, ToolSource } from "./tool.js";
@@ -23,6 +26,9 @@ export function builtInTools(settings: Settings): Tool[] {
     strReplaceEditor,
     webSearch(settings),
     webFetch(),
+    sql(settings.databases),
+    chart(settings.databases),
+    compare,
     findTools,
     searchHistory,
     askHuman,

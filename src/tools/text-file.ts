@@ -4,6 +4,7 @@ import { Refusal } from "../core/errors.js";
 
 export interface TextFile {
   text: string;
+  encoding: string;
   /** The line end that most of its lines have. */
   eol: string;
   /** The bytes of new text, with the file's own encoding and byte-order mark. */
@@ -31,6 +32,7 @@ export async function decodeText(path: string, bytes: Buffer): Promise<TextFile>
   }
   return {
     text,
+    encoding,
     eol: usualLineEnd(text),
     encode(changed) {
       const encoded = codec.encode(changed);

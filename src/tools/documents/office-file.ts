@@ -63,6 +63,12 @@ export class OfficeFile {
     return root && { root, links: await this.linksOf(path) };
   }
 
+  /** A part in pieces, where it may be too large for a tree. One that is not there is empty. */
+  async *text(path = ""): AsyncGenerator<string> {
+    const entry = this.entries.get(path.toLowerCase());
+    if (entry) yield* (await this.zip.openReadStreamPromise(entry)).setEncoding("utf8");
+  }
+
   private async linksOf(path: string): Promise<Link[]> {
     const { dir, base } = posix.parse(path);
     const links = (await this.xml(posix.join(dir, "_rels", `${base}.rels`)))?.children ?? [];

@@ -17,6 +17,7 @@ const MAX_CHARS = 10_000_000;
 const OFFICE_READERS: Record<string, (file: OfficeFile) => Promise<string>> = {
   document: async (file) => (await import("./docx.js")).docxText(file),
   presentation: async (file) => (await import("./pptx.js")).pptxText(file),
+  workbook: async (file) => (await import("./xlsx.js")).xlsxText(file),
 };
 
 /** By a stream that only such a file has. */
