@@ -24,7 +24,7 @@ export const LIMITS = {
 };
 export type FetchLimits = typeof LIMITS;
 
-const PARSE_SECONDS = 30;
+const PARSE_SECONDS = 60;
 const MAX_REFRESHES = 3;
 const ERROR_BYTES = 256 * 1024;
 const HEADERS = {
