@@ -16,7 +16,7 @@ const MARKS: [mark: Buffer, encoding: string][] = [
   [Buffer.from([0xff, 0xfe]), "utf16le"],
   [Buffer.from([0xfe, 0xff]), "utf16be"],
 ];
-const ONLY_ASCII_AND_GB2312 = /^(?:[^\x80-\xff]|[\xa1-\xf7][\xa1-\xfe])*.?$/s;
+const COMMON_CHINESE = /[\xa1-\xf7][\xa1-\xfe]/;
 const SAMPLE_BYTES = 32 * 1024;
 
 export async function decodeText(path: string, bytes: Buffer): Promise<TextFile> {
@@ -78,10 +78,10 @@ async function guess(bytes: Buffer): Promise<string> {
   const guesses = analyse(sample).filter(({ name }) => !name.startsWith("UTF"));
   const sure = guesses.filter(({ confidence }) => confidence >= 80);
   // The detector needs more text than a short file has. Paired high bytes are then most often Chinese.
-  const chinese =
-    ONLY_ASCII_AND_GB2312.test(sample.toString("latin1")) && /[\xa1-\xf7][\xa1-\xfe]/.test(sample.toString("latin1"))
-      ? ["gb18030"]
-      : [];
+  const pairs = sample.toString("latin1").match(/[\x80-\xff]./gs) ?? [];
+  const common = pairs.filter((pair) => COMMON_CHINESE.test(pair));
+  // GBK adds rarer characters, which names often have.
+  const chinese = common.length > pairs.length * 0.7 ? ["gb18030"] : [];
   const names = [
     ...sure.map(({ name }) => name),
     ...chinese,

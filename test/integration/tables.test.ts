@@ -97,6 +97,8 @@ test.each([
 });
 
 test.each([
+  ["rare characters in GBK", iconv.encode("姓名,金额\n朱镕,1\n王堃,2\n", "gbk"), "朱镕 | 1\n王堃 | 2"],
+  ["Windows-1252", iconv.encode("Name;Größe\nMüller;1\n", "win1252"), "Name | Größe\nMüller | 1"],
   ["no header", "a,1\nb,2\n", "column1 | column2\na | 1\nb | 2"],
   ["years as names", "land,2023,2024\na,1,2\n", "land | 2023 | 2024\na | 1 | 2"],
   ["an unnamed index", ",v\n0,5\n1,6\n", "column1 | v\n0 | 5\n1 | 6"],
@@ -146,6 +148,13 @@ test.each([
 test("a column that the query does not use settles a doubt", async () => {
   const content = "a;b;c;d\n1.234;0,5;01/02/2024;31/01/2024\n";
   expect((await csv(content, "SELECT a, c FROM t")).rows).toEqual([["1234", "2024-02-01"]]);
+});
+
+test("two tables in one file are read one at a time", async () => {
+  const content = "k,v\na,1\nb,2\nc,3\n\ncity,people\nX,100\nY,200\n";
+  await expect(csv(content, "SELECT count(*) FROM t")).rejects.toThrow("A second table seems to begin in line 6");
+  expect(await values(csv(content, "FROM t", { last: 4 }))).toEqual(["1", "2", "3"]);
+  expect(await values(csv(content, "FROM t", { header: 6 }))).toEqual(["100", "200"]);
 });
 
 test("header and last overrule what was found", async () => {

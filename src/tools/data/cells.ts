@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.js";
 import { count } from "../../core/text.js";
 import type { Engine } from "./engine.js";
 import { filled, type Grid, MAX_COLUMNS, type Row, tidySql } from "./grid.js";
-import { type Layout, preview } from "./layout.js";
+import { type Layout, preview, secondHeaderIn } from "./layout.js";
 import { STORED } from "./readings.js";
 import { quoteText } from "./source.js";
 
@@ -31,6 +31,13 @@ export async function fillCells(
   const rows = (grid.whole?.rows() ?? grid.rows).filter(
     (row) => row.line >= layout.start && row.line <= last && row.cells.some((cell) => cell !== ""),
   );
+  const second = last === Infinity && !grid.names && secondHeaderIn(rows, layout.header);
+  if (second) {
+    throw new Refusal(
+      "invalid",
+      `A second table seems to begin in ${grid.unit} ${second.line}: ${preview(second)}. In read, set "last" to the last ${grid.unit} of data of the first, or "header" to ${second.line} for the second.`,
+    );
+  }
   const width = rows.reduce((most, { cells }) => Math.max(most, cells.length), layout.names.length);
   if (width > MAX_COLUMNS) throw new Refusal("too_large", `It has more than ${MAX_COLUMNS} columns.`);
   if (width === 0) throw new Refusal("invalid", "It holds no record, so its columns are unknown.");

@@ -89,6 +89,17 @@ function replaces(rows: Row[], later: number, at: number): boolean {
   return isWider || isApart || (later === at + 1 && (valued.length > 1 || new Set(filled(first)).size < widest));
 }
 
+/** The header of another table below these rows of data: words where they have values, after a gap or a title. */
+export function secondHeaderIn(rows: Row[], header?: Row): Row | undefined {
+  return rows.find((row, index) => {
+    const [before, next] = [rows[index - 1], rows[index + 1]];
+    if (!before || !next || (row.line === before.line + 1 && filled(before).length > 1)) return false;
+    if (filled(row).length < 2 || !isLabels(row) || String(row.cells) === String(header?.cells)) return false;
+    const valued = valueColumns(rows.slice(0, Math.min(index, 20))).filter((column) => row.cells[column]);
+    return valued.length > 0 && valued.every((column) => isWord(row.cells[column])) && !isLabels(next);
+  });
+}
+
 /** The columns in which most of these rows have a number or a date. */
 function valueColumns(rows: Row[]): number[] {
   const width = Math.max(0, ...rows.map(({ cells }) => cells.length));
