@@ -17,6 +17,7 @@ COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY package.json /app/
 COPY bin /app/bin
+COPY sandbox /app/sandbox
 USER node
 ENV TENAX_HOME=/data TENAX_HOST=0.0.0.0 TENAX_PORT=7380
 VOLUME /data

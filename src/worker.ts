@@ -2,8 +2,9 @@
 import { fileURLToPath } from "node:url";
 import { type Logger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { createActivities } from "./activities/index.js";
+import { Boxes } from "./computer/boxes.js";
 import type { Computer } from "./computer/computer.js";
-import { Machine } from "./computer/machine.js";
+import { TaskFiles } from "./computer/task-files.js";
 import { messageOf } from "./core/errors.js";
 import { taskQueueOf } from "./core/protocol.js";
 import { Models } from "./model/models.js";
@@ -42,18 +43,19 @@ export async function startWorker(
   });
   const { tasksDir } = settings.home;
   const models = new Models(settings, journal.redact);
+  const boxes = new Boxes(computer, settings);
   const sources = await toolSources(settings);
   const activities = createActivities({
     journal,
     hostId,
     models,
-    computer,
+    boxes,
     tools: builtInTools(settings),
     sources,
     rules: settings.approvals,
     network: settings.network,
     limits: settings.limits,
-    machine: (taskId) => new Machine(computer, tasksDir, taskId),
+    machine: (taskId) => new TaskFiles(tasksDir, taskId),
   });
   const worker = await Worker.create({
     ...WORKER_TUNING,
@@ -64,9 +66,12 @@ export async function startWorker(
     activities,
   });
   const done = worker.run();
+  const stopping = new AbortController();
+  void boxes.sweepUntil(stopping.signal, (error) => log.warn(`A sandbox could not be tidied up: ${messageOf(error)}`));
   return {
     done,
     async stop() {
+      stopping.abort();
       if (worker.getState() === "RUNNING") worker.shutdown();
       await Promise.all([models, ...sources].map((each) => each.close()));
       await done.catch((error) => log.debug(messageOf(error)));

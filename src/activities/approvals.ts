@@ -8,10 +8,10 @@ import type { Tool } from "../tools/tool.js";
 import type { Dependencies } from "./dependencies.js";
 
 export function decideOn(dependencies: Dependencies, task: TaskRecord, tool: Tool, given: unknown): Decision {
-  const { rules, computer } = dependencies;
+  const { rules, boxes } = dependencies;
   const effect = tool.effect(given);
   if (effect === "control") return { verdict: "allow" };
-  const isRisky = tool.isDestructive || (effect === "command" && computer.asksFirst);
+  const isRisky = tool.isDestructive || (effect === "command" && boxes.computer.asksFirst);
   const usually = task.spec.approvals === "ask" && effect !== "read" ? "ask always" : isRisky ? "ask" : "allow";
   if (usually === "allow" && rules.ask.length + rules.deny.length === 0) return { verdict: "allow" };
 

@@ -1,5 +1,5 @@
-import type { Computer } from "../computer/computer.js";
-import type { Machine } from "../computer/machine.js";
+import type { Boxes } from "../computer/boxes.js";
+import type { TaskFiles } from "../computer/task-files.js";
 import type { Rules } from "../core/approval-rules.js";
 import type { Limits } from "../core/limits.js";
 import type { Models } from "../model/models.js";
@@ -16,10 +16,10 @@ export interface Dependencies {
   sources: ToolSource[];
   rules: Rules;
   network: NetworkSettings;
-  computer: Computer;
+  boxes: Boxes;
   limits: Limits;
   hostId: string;
-  machine(taskId: string): Machine;
+  machine(taskId: string): TaskFiles;
 }
 
 /** The running attempt of an activity. */

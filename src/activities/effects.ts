@@ -51,6 +51,7 @@ export function toolContext(
   return {
     call,
     machine,
+    boxes: dependencies.boxes,
     egress: new Egress(policyOf(dependencies.network, task.spec.network)),
     maxChars: Math.floor(Math.min(Math.max(room * RESULT_CHARS_A_TOKEN, LEAST_RESULT_CHARS), MAX_RESULT_CHARS)),
     history: {

@@ -18,7 +18,9 @@ export async function finish(
   const mayEnd = !hasEnded(before.status) && !(await hasMessagesAfter(journal, inboxSeen));
   if (mayEnd) {
     for (const source of dependencies.sources) await source.release(taskId);
-    await dependencies.machine(taskId).jobs.stop();
+    const { jobs, dirs } = dependencies.machine(taskId);
+    await jobs.stop();
+    await dependencies.boxes.close(dirs);
   }
   const result = mayEnd ? await resultOf(dependencies, before, outcome) : undefined;
 

@@ -31,7 +31,7 @@ export async function think(
   ref: TurnRef & { attempt: number },
   attempt: Attempt,
 ): ReturnType<Activities["think"]> {
-  const { journal, windows, computer } = dependencies;
+  const { journal, windows, boxes } = dependencies;
   const { taskId, thread, turn } = ref;
   const task = await journal.load(taskId);
   const stored = await windows.read(ref);
@@ -47,7 +47,7 @@ export async function think(
   const frame: Frame = {
     role: roleOf(ref, window),
     system: systemPrompt(agentOf(task, thread), {
-      computer: computer.description,
+      computer: boxes.computer.description,
       policy: policyOf(dependencies.network, task.spec.network),
       createdAt: task.spec.createdAt,
       instructions: offer.instructions,

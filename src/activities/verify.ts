@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Workspace } from "../computer/workspace.js";
 import { type Claim, claimIn, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
+import { messageOf } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN, MAX_REASON_CHARS } from "../core/limits.js";
 import { filesClaimedIn } from "../core/named-files.js";
 import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
@@ -8,7 +9,7 @@ import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle } from "../core/text.js";
 import { addWork } from "../core/usage.js";
 import { bash } from "../tools/bash.js";
-import { runCommand } from "../tools/commands.js";
+import { type Command, runCommand } from "../tools/commands.js";
 import { decideOn } from "./approvals.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
@@ -78,7 +79,7 @@ async function examine(
   const decision = step && check ? decideOn(dependencies, task, bash, { command: check }) : undefined;
   const isRisky = step
     ? decision?.verdict === "ask"
-    : dependencies.computer.asksFirst && (task.state.rootChanged || task.state.plan);
+    : dependencies.boxes.computer.asksFirst && (task.state.rootChanged || task.state.plan);
   if (check && isRisky && !resolution) {
     const text = `the check of ${step ? `step ${step.id}` : "the task"}: ${check}`;
     const grants = decision?.verdict === "ask" ? decision.grants : undefined;
@@ -105,12 +106,18 @@ async function runCheck(
   ref: TurnRef,
   check: string,
   attempt: Attempt,
-): Promise<Finding> {
+): Promise<Finding | Failed> {
   const call = { ...ref, position: CHECK_POSITION };
   const context = toolContext(dependencies, task, call, attempt, await begin(dependencies, call, true));
-  const { text, isError } = await runCommand(context.machine.bash(check), CHECK_TIMEOUT_SECONDS, context);
+  const command: Command = { code: check, in: (room) => room.bash(check) };
+  const ran = await runCommand(command, CHECK_TIMEOUT_SECONDS, context).catch(messageOf);
   attempt.signal.throwIfAborted();
-  return { passed: !isError, by: "check", reason: `The check \`${check}\` gave:\n${text}` };
+  if (typeof ran === "string")
+    return {
+      kind: "failure",
+      failure: { kind: "refused", message: `The check could not be run. ${ran} Then resume the task.` },
+    };
+  return { passed: !ran.isError, by: "check", reason: `The check \`${check}\` gave:\n${ran.text}` };
 }
 
 async function missingFiles(workspace: Workspace, { answer = "", files = [] }: Claim): Promise<string[]> {

@@ -39,7 +39,7 @@ program
 
 program
   .command("doctor")
-  .description("check the settings, each model, Temporal and the sandbox, and name each fix")
+  .description("check the settings, each model, Temporal, the sandbox, the browser and MCP servers, and name each fix")
   .option("--json", "print JSON")
   .action(async (options) => exitWith(await (await import("./doctor.js")).doctor(options)));
 
@@ -67,6 +67,12 @@ taskCommand("run <prompt>", 'run a task to its end; "-" reads the prompt from st
   .addOption(new Option("--mode <mode>", "let the model decide, plan first, or never plan").choices(MODES))
   .addOption(
     new Option("--approvals <policy>", "ask: before each call that changes something").choices(APPROVAL_POLICIES),
+  )
+  .addOption(new Option("--network <reach>", "none: no network; public: the internet").choices(["none", "public"]))
+  .addOption(
+    new Option("--allow-host <host>", "open a private host, if the settings permit it; may be repeated")
+      .argParser<string[]>(collect)
+      .conflicts("network"),
   )
   .option("--label <name:value>", "may be repeated", collect)
   .option("-d, --detach", "print the task's id and leave it running")
@@ -97,6 +103,7 @@ taskCommand("send <id> <text>", "steer a running task, or reopen an ended one").
 taskCommand("answer <id> [text]", "answer a task's question, or approve or deny its call")
   .option("--item <id>", "which one, if it waits for several")
   .addOption(new Option("--approve", "allow the call").conflicts("deny"))
+  .addOption(new Option("--always", "allow the call, and its like for the rest of the task").conflicts("deny"))
   .option("--budget <limits>", "new totals for a task that asks for more, such as turns=100,usd=5", join)
   .option("--deny", "refuse the call; the text is the reason")
   .action(async (id, text, options) => exitWith(await (await verbs()).answer(loadSettings(), id, text, options)));

@@ -1,7 +1,9 @@
 // Questions and approvals, answered in the terminal.
+
 import { createInterface } from "node:readline/promises";
 import { ApiError, type TenaxClient } from "../client.js";
 import type { PendingItem, Resolution } from "../core/task.js";
+import { oneLine } from "../core/text.js";
 import { progressColors as colors, printable, say } from "./terminal.js";
 
 const LABELS = { question: "Question", approval: "Approve", plan: "Approve", budget: "Budget" };
@@ -10,8 +12,11 @@ export function describePending({ kind, text }: PendingItem): string {
   return `${LABELS[kind]}: ${printable(text)}`;
 }
 
-export function howToAnswer(taskId: string, { id, kind }: PendingItem): string {
-  const others = kind === "budget" ? "--deny, or --budget with new limits" : "--deny";
+const describeGrants = (rules: string[]) => printable(rules.map((rule) => oneLine(rule, 80)).join(", "));
+
+export function howToAnswer(taskId: string, { id, kind, always }: PendingItem): string {
+  const widely = always ? `, or --always for ${describeGrants(always)}` : "";
+  const others = kind === "budget" ? "--deny, or --budget with new limits" : `--deny${widely}`;
   return `tenax answer ${taskId} --item ${id} ${kind === "question" ? '"your answer"' : `--approve (or ${others})`}`;
 }
 
@@ -54,7 +59,11 @@ async function readAnswer(ask: Ask): Promise<Resolution> {
 }
 
 async function readApproval(ask: Ask, item: PendingItem): Promise<Resolution> {
-  const reply = await ask(item.kind === "budget" ? "As much again? [y/n] " : "Allow it? [y/n] ");
+  if (item.always) say(colors.dim(`a allows ${describeGrants(item.always)} for the rest of the task.`));
+  const reply = await ask(
+    item.kind === "budget" ? "As much again? [y/n] " : `Allow it? [y/n${item.always ? "/a" : ""}] `,
+  );
+  if (item.always && /^a(lways)?$/i.test(reply)) return { approve: true, always: true };
   if (/^y(es)?$/i.test(reply)) return { approve: true };
   if (!/^no?$/i.test(reply)) return readApproval(ask, item);
   if (item.kind === "budget") return { approve: false };

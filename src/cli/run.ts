@@ -10,8 +10,9 @@ import { Follower } from "./follow.js";
 import { parseBudget, parseLabels, readInputs, textOrStdin } from "./inputs.js";
 import { progressColors as colors, print, printJson, say } from "./terminal.js";
 
-export interface RunOptions extends Pick<NewTask, "check" | "agent" | "model" | "mode" | "approvals"> {
+export interface RunOptions extends Pick<NewTask, "check" | "agent" | "model" | "mode" | "approvals" | "network"> {
   budget?: string;
+  allowHost?: string[];
   file?: string[];
   label?: string[];
   detach?: boolean;
@@ -19,9 +20,10 @@ export interface RunOptions extends Pick<NewTask, "check" | "agent" | "model" | 
 }
 
 export async function run(settings: Settings, prompt: string, options: RunOptions): Promise<number> {
-  const { file = [], label = [], budget, detach, json, ...rest } = options;
+  const { file = [], label = [], budget, allowHost, detach, json, ...rest } = options;
   const request = {
     ...rest,
+    ...(allowHost && { network: { allow: allowHost } }),
     prompt: await textOrStdin(prompt),
     files: await readInputs(file),
     labels: parseLabels(label),

@@ -18,6 +18,7 @@ interface Output {
 export interface AnswerOptions extends Output {
   item?: string;
   approve?: boolean;
+  always?: boolean;
   deny?: boolean;
   budget?: string;
 }
@@ -100,13 +101,14 @@ function chooseItem({ id, status, pending }: Task, wanted: string | undefined): 
 function resolutionOf(
   { kind }: PendingItem,
   text: string | undefined,
-  { approve, deny, budget }: AnswerOptions,
+  { approve, always, deny, budget }: AnswerOptions,
 ): Resolution {
   if (budget) return { budget: parseBudget(budget) };
   if (kind === "question") {
-    if (text && !approve && !deny) return { answer: text };
+    if (text && !approve && !always && !deny) return { answer: text };
     throw new Refusal("invalid", "The task asks a question. Give the answer as text.");
   }
+  if (always) return { approve: true, always, reason: text };
   if (approve || deny) return { approve: Boolean(approve), reason: text };
   if (/^(y|yes|n|no)$/i.test(text ?? "")) return { approve: /^y/i.test(text ?? "") };
   throw new Refusal("invalid", "The task asks for approval. Give --approve or --deny.");

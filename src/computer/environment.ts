@@ -1,24 +1,61 @@
 // What commands may see of the machine: a list of what is let in, so that nothing new leaks by default.
-import { existsSync, realpathSync } from "node:fs";
+
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join, sep } from "node:path";
 import type { Settings } from "../settings/settings.js";
+import { sha256 } from "./hash.js";
 
 export interface Exposure {
   env: Record<string, string>;
-  /** Folders of programs, which commands may read. */
+  /** The variables that say nothing of where this machine keeps things. */
+  portableEnv: Record<string, string>;
+  /** Folders that commands may read: those of programs, and `mounts`. */
   readable: string[];
+  /** Folders that the user named. */
+  mounts: string[];
+  hiddenInMounts: { path: string; isFolder: boolean }[];
+  /** What Tenax installs for all boxes. */
+  shared: string;
+  /** Tells this home's containers from another's. */
+  homeId: string;
+  processes: number;
   /** Paths that stay out of reach even where they lie in a readable folder. */
   hidden: string[];
 }
 
 const PASSED_ON = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|JAVA_HOME|PYENV_VERSION)$/;
 
+const USUAL = {
+  LANG: "C.UTF-8",
+  TERM: "dumb",
+  PAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  MPLBACKEND: "Agg",
+  PYTHONUNBUFFERED: "1",
+  PYTHONDONTWRITEBYTECODE: "1",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+};
+
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
-export function exposureOf({ sandbox, home, configPath }: Settings, environment = process.env): Exposure {
+export const sharedDirOf = ({ cacheDir }: Settings) => join(cacheDir, "sandbox");
+
+/** Gives a box a home in its scratch folder, where pip and npm then install. */
+export function ownHome(scratch: string, env: Record<string, string>): Record<string, string> {
+  const HOME = `${scratch}/home`;
+  const installs = {
+    PIP_BREAK_SYSTEM_PACKAGES: "1",
+    PIP_ROOT_USER_ACTION: "ignore",
+    NPM_CONFIG_PREFIX: `${HOME}/.local`,
+  };
+  return { HOME, ...installs, ...env };
+}
+
+export function exposureOf(settings: Settings, environment = process.env): Exposure {
+  const { sandbox, home, privatePaths } = settings;
   // npm puts a node_modules/.bin of every parent folder on the PATH of its scripts.
   const path = (environment.PATH ?? "/usr/local/bin:/usr/bin:/bin")
     .split(delimiter)
@@ -28,21 +65,21 @@ export function exposureOf({ sandbox, home, configPath }: Settings, environment 
   );
   const ownFolders = [homedir(), process.cwd(), home.path];
   const programs = path.flatMap(foldersOfPrograms).filter((folder) => !ownFolders.some((own) => isWithin(folder, own)));
+  const mounts = sandbox.mounts.filter((folder) => existsSync(folder));
+  const hidden = [home.path, ...privatePaths].filter((each) => existsSync(each)).map((each) => realpathSync(each));
+  const outermost = hidden.filter((path) => !hidden.some((other) => other !== path && isWithin(other, path)));
   return {
-    env: {
-      LANG: "C.UTF-8",
-      ...Object.fromEntries(passed),
-      PATH: path.join(delimiter),
-      TERM: "dumb",
-      PAGER: "cat",
-      GIT_TERMINAL_PROMPT: "0",
-      MPLBACKEND: "Agg",
-      PYTHONUNBUFFERED: "1",
-      PYTHONDONTWRITEBYTECODE: "1",
-      ...sandbox.env,
-    },
-    readable: [...new Set([...programs, ...sandbox.mounts])].filter((folder) => existsSync(folder)),
-    hidden: [home.path, configPath].filter((each) => existsSync(each)).map((each) => realpathSync(each)),
+    env: { ...USUAL, ...Object.fromEntries(passed), PATH: path.join(delimiter), ...sandbox.env },
+    portableEnv: { ...USUAL, TZ: Intl.DateTimeFormat().resolvedOptions().timeZone, ...sandbox.env },
+    readable: [...new Set([...programs.filter((folder) => existsSync(folder)), ...mounts])],
+    mounts,
+    hidden: outermost,
+    hiddenInMounts: outermost
+      .filter((path) => mounts.some((folder) => isWithin(folder, path)))
+      .map((path) => ({ path, isFolder: statSync(path).isDirectory() })),
+    shared: sharedDirOf(settings),
+    homeId: sha256(hidden[0] ?? home.path).slice(0, 8),
+    processes: sandbox.processes,
   };
 }
 

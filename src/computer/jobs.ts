@@ -23,6 +23,10 @@ export class Jobs {
     return (await namesIn(join(this.dir, "background"))).map((id) => this.job(id));
   }
 
+  async isAnyRunning(): Promise<boolean> {
+    return (await namesIn(this.dir)).some((id) => this.job(id).state.phase === "running");
+  }
+
   /** Stops the jobs of one thread or of the whole task, with whatever ended jobs left running. */
   async stop(thread?: string): Promise<void> {
     const prefix = thread === undefined ? "" : `${thread}-`;

@@ -1,8 +1,13 @@
 // Programs that Tenax itself runs.
-import { execFile } from "node:child_process";
+
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { promisify } from "node:util";
+import { oneLine } from "../core/text.js";
+import type { NetworkSettings } from "../settings/network.js";
+import { trustVariables, writeTrust } from "./trust.js";
 
 export const INSTALL_MS = 15 * 60_000;
 
@@ -37,4 +42,34 @@ export async function installFromCondaForge(conda: string, prefix: string, spec:
     spec,
   ];
   await promisify(execFile)(conda, args, { timeout: INSTALL_MS });
+}
+
+/** The user's own variables, which may name a mirror, with the settings' proxy and authorities. `folder` is scratch. */
+export async function installerVariables(
+  { proxies, certificates }: NetworkSettings,
+  folder: string,
+): Promise<NodeJS.ProcessEnv> {
+  await writeTrust(folder, certificates);
+  return { http_proxy: proxies.http, https_proxy: proxies.https, ...process.env, ...trustVariables(folder) };
+}
+
+/** Runs a program to its end and passes on its output. If it fails, its last line is the error. */
+export async function runInstaller(
+  program: string,
+  args: string[],
+  env: NodeJS.ProcessEnv,
+  onOutput: (text: string) => void,
+): Promise<void> {
+  const child = spawn(program, args, { env, cwd: "/", stdio: ["ignore", "pipe", "pipe"], timeout: INSTALL_MS });
+  let tail = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      tail = `${tail}${text}`.slice(-4000);
+      onOutput(text);
+    });
+  }
+  const [code] = await once(child, "close");
+  const lines = tail.split("\n").filter((line) => /^\S/.test(line));
+  if (code !== 0)
+    throw new Error(oneLine(lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? `exit code ${code}`, 300));
 }

@@ -2,9 +2,9 @@
 
 export const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 
-// Bash's own variables are read-only or change by themselves, and TENAX_JOB must stay this job's.
+// Bash's own variables are read-only or change by themselves, and TENAX_JOB and the proxy must stay this job's.
 const NOT_CARRIED =
-  "__tenax_*|BASH*|TENAX_JOB|_|COMP_*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|LINENO|OPTARG|OPTERR|OPTIND|PIPESTATUS|PPID|PWD|RANDOM|SRANDOM|SECONDS|SHELLOPTS|SHLVL|UID";
+  "__tenax_*|BASH*|TENAX_JOB|http_proxy|https_proxy|HTTP_PROXY|HTTPS_PROXY|_|COMP_*|DIRSTACK|EPOCH*|EUID|FUNCNAME|GROUPS|HISTCMD|LINENO|OPTARG|OPTERR|OPTIND|PIPESTATUS|PPID|PWD|RANDOM|SRANDOM|SECONDS|SHELLOPTS|SHLVL|UID";
 
 // One line, so that bash's messages count lines from the command's first. It must work in macOS's bash 3.2.
 const SAVE = [
@@ -24,6 +24,8 @@ export interface ShellOptions {
 export function bashArgv({ state, keep }: ShellOptions): string[] {
   const parts = [
     "IFS= read -r -d '' __tenax_script; exec </dev/null;",
+    // Here and not in the environment, where the job's wrapper would run such a program outside the box.
+    "PATH=$PATH:$HOME/.local/bin;",
     state && `__tenax_state=${quote(state)}; . "$__tenax_state" 2>/dev/null;`,
     keep && `${SAVE} trap __tenax_save EXIT;`,
     'eval "$__tenax_script"',

@@ -1,7 +1,7 @@
 // The only way for Tenax's own code into a workspace. Untrusted code writes there, links included, and may do so
 // at the same moment.
 import { randomBytes } from "node:crypto";
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, statSync } from "node:fs";
 import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm, writeFile } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
@@ -104,6 +104,7 @@ export class Workspace {
       try {
         await writeFile(file, content);
         if (old?.isFile()) await file.chmod(old.mode & 0o777);
+        await this.giveAway(file);
         await file.sync();
         await rename(draft, pinned);
       } catch (error) {
@@ -134,6 +135,12 @@ export class Workspace {
     }
   }
 
+  /** Where Tenax is root, a container's user owns the workspace, and must be able to change what Tenax writes. */
+  private async giveAway(file: FileHandle): Promise<void> {
+    const { uid = 0, gid = 0 } = process.getuid?.() === 0 ? statSync(this.root) : {};
+    if (uid !== 0) await file.chown(uid, gid);
+  }
+
   /** Opens each folder on the way without following links, and gives `use` names that cannot be redirected. */
   private async at<T>(
     path: string,
@@ -148,9 +155,10 @@ export class Workspace {
       let folder = this.root;
       for (const part of parts) {
         folder = join(folder, part);
-        if (makeFolders) await mkdir(folder).catch(ignoring("EEXIST"));
+        const isNew = makeFolders && (await mkdir(folder).then(() => true, ignoring("EEXIST")));
         const handle = await open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
         held.push(handle);
+        if (isNew) await this.giveAway(handle);
         if (CAN_PIN) folder = `/proc/self/fd/${handle.fd}`;
       }
       return await use(join(folder, name), folder);

@@ -75,6 +75,7 @@ export interface EntryBodies {
     isError: boolean;
     claim?: Claim;
     images?: ImageRef[];
+    screenshot?: string;
     /** The thread's own background job was running, so that the same result again is probably patience. */
     whileWaiting?: boolean;
     /** The call did nothing but wait, which is never a loop. */

@@ -6,7 +6,8 @@ export interface EventData {
   step: Step;
   message: { role: "user" | "assistant"; text: string; reasoning?: string };
   tool_call: { id: string; name: string; arguments: object; summary: string };
-  tool_result: { id: string; name: string; text: string; isError: boolean };
+  /** `screenshot` is a path in the workspace. */
+  tool_result: { id: string; name: string; text: string; isError: boolean; screenshot?: string };
   pending: PendingItem;
   resolved: { id: string } & (Resolution | { withdrawn: true });
   notice: { text: string };

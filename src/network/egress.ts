@@ -38,7 +38,7 @@ export class Egress {
   /** A connection that carries any bytes. */
   async tunnel(destination: Destination, signal?: AbortSignal): Promise<Socket> {
     const proxy = this.proxyFor(destination, "https");
-    const addresses = await this.check(destination, proxy !== undefined);
+    const addresses = await this.check(destination);
     if (!proxy) return dial(destination, addresses, signal);
     const path = describeHost(destination);
     const socket = await this.dialProxy(proxy, signal);
@@ -51,6 +51,13 @@ export class Egress {
     }
     socket.destroy();
     throw new Error(`The proxy ${proxy.host} answered ${statusCode} when asked for ${path}.`);
+  }
+
+  /** A connection to a URL's server, with TLS if it asks for that. */
+  async connect(url: URL, signal?: AbortSignal): Promise<Socket> {
+    const destination = destinationOf(url);
+    const socket = await this.tunnel(destination, signal);
+    return url.protocol === "https:" ? this.secure(socket, destination.host) : socket;
   }
 
   /** A request on a connection of its own. The caller writes its body and ends it. */
@@ -66,15 +73,18 @@ export class Egress {
         signal,
       });
     const path = url.pathname + url.search;
-    if (url.protocol === "https:")
-      return send(await this.secure(await this.tunnel(destination, signal), destination.host), path);
+    if (url.protocol === "https:") return send(await this.connect(url, signal), path);
     const proxy = this.proxyFor(destination, "http");
     const addresses = await this.check(destination, proxy !== undefined);
     if (!proxy) return send(await dial(destination, addresses, signal), path);
     return send(await this.dialProxy(proxy, signal), url.origin + path, credentialsOf(proxy));
   }
 
-  private async check(destination: Destination, isProxied: boolean): Promise<string[]> {
+  /** The destination's addresses. It throws unless all of them may be reached. */
+  async check(
+    destination: Destination,
+    isProxied = this.proxyFor(destination, "https") !== undefined,
+  ): Promise<string[]> {
     const { host } = destination;
     const shown = describeHost(destination);
     if (this.policy.isClosed) throw new Blocked(`${shown} is closed: this task has no network.`);
@@ -90,7 +100,7 @@ export class Egress {
     const own = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
     for (const address of addresses) {
       const scope = own.includes(address) ? "loopback" : scopeOf(address);
-      if (mayReach(this.policy.allowed, destination, address, scope)) continue;
+      if (this.policy.reachesAll || mayReach(this.policy.allowed, destination, address, scope)) continue;
       throw new Blocked(
         `${shown} is closed: ${address === host ? "it" : address} is a ${scope} address. Only the user can open it, with network.allow.`,
       );

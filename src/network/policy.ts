@@ -7,6 +7,8 @@ export interface Policy extends Pick<NetworkSettings, "proxies" | "certificates"
   isClosed: boolean;
   /** The private hosts that are open. */
   allowed: HostRule[];
+  /** For commands on the host, which could go around the rules anyway. */
+  reachesAll?: boolean;
 }
 
 export function policyOf(settings: NetworkSettings, network: TaskNetwork | undefined): Policy {

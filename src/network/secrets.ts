@@ -9,10 +9,11 @@ export const referenceTo = (name: string) => `\${secret:${name}}`;
 export const mentionsSecret = (text: string) => text.search(REFERENCE) >= 0;
 
 /** What a command holds in place of the value. No shell or URL encoding changes it. */
-export const standInFor = (name: string) => `tenax-secret-${name}-end`;
+export const standInFor = (name: string, token = "") => `tenax-secret-${name}-${token}`;
 
+/** Port 80 must be named, so that a slip to http:// does not send the secret in the clear. */
 export function isBound({ hosts }: Secret, destination: Destination): boolean {
-  return hosts.some((rule) => includes(rule, destination));
+  return hosts.some((rule) => includes(rule, destination) && (destination.port !== 80 || rule.port === 80));
 }
 
 export function replaceReferences(text: string, secrets: Secret[], replace: (secret: Secret) => string): string {

@@ -18,6 +18,11 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
   const given = parseToml(name, text);
   const placeOf = (...path: string[]) => `${name}:${lineOf(text, path)}`;
   const notices: string[] = [];
+  // OpenManus never uses the image that its file names, and that one has none of what Tenax's own has.
+  if (isObject(given.sandbox) && "use_sandbox" in given.sandbox && "image" in given.sandbox) {
+    notices.push(`${placeOf("sandbox", "image")}: sandbox.image has no effect.`);
+    delete given.sandbox.image;
+  }
   for (const { path, known, table } of [...unknownKeys(given, z.toJSONSchema(fileSchema, { io: "input" }), [])]) {
     const key = path.at(-1) ?? "";
     const ofOpenManus = OPENMANUS_KEYS[path[0] ?? ""];

@@ -61,10 +61,16 @@ export class Home {
     }
   }
 
-  /** A random value that is made once, even when two processes ask at the same moment. */
-  generated(name: "token" | "host-id", bytes: number): string {
+  generated(name: "token" | "host-id" | "gateway-key", bytes: number): string {
+    return this.madeOnce(name, () => randomBytes(bytes).toString("hex"));
+  }
+
+  /** A private file that is made once, even when two processes ask at the same moment. */
+  madeOnce(name: string, make: () => string): string {
+    const known = this.read(name);
+    if (known) return known;
     const draft = this.file(`${name}.${process.pid}`);
-    writeFileSync(draft, `${randomBytes(bytes).toString("hex")}\n`, { mode: 0o600, flush: true });
+    writeFileSync(draft, `${make()}\n`, { mode: 0o600, flush: true });
     try {
       linkSync(draft, this.file(name));
     } catch (error) {

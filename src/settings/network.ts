@@ -12,6 +12,8 @@ export interface Secret {
   name: string;
   value: string;
   hosts: HostRule[];
+  /** The file that holds it. */
+  path?: string;
 }
 
 export interface NetworkSettings {
@@ -29,6 +31,7 @@ export interface NetworkSettings {
 type Env = (name: string) => string | undefined;
 
 const CA_VARIABLES = ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
+const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
 
 const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseHostRule(text) ?? []);
 
@@ -50,7 +53,7 @@ export function readNetwork(file: LoadedFile, env: Env, configPath: string): Net
       const fault = (text: string) => new SetupError(`${file.placeOf("secrets", name)}: secrets.${name} ${text}`);
       if (!found) throw fault(variable ? `needs the variable ${variable}. Export it.` : "is empty.");
       if (!isMasked(found)) throw fault("could not be masked, because it is a common word or has under 8 characters.");
-      return { name, value: found, hosts: rulesOf(hosts) };
+      return { name, value: found, hosts: rulesOf(hosts), path: path && beside(path) };
     }),
   };
 }
@@ -75,7 +78,9 @@ function readCertificates(env: Env, ownFile: string | undefined): string[] {
   const pemsIn = (text = "") => text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
   const own = ownFile ? pemsIn(readText(ownFile, "network.ca_file")) : [];
   if (ownFile && own.length === 0) throw new SetupError(`${ownFile}, the network.ca_file, has no certificate in PEM.`);
-  const files = new Set(CA_VARIABLES.flatMap((name) => env(name) ?? []).filter((path) => existsSync(path)));
+  const files = new Set(
+    [...CA_VARIABLES.flatMap((name) => env(name) ?? []), ...SYSTEM_BUNDLES].filter((path) => existsSync(path)),
+  );
   const all = [...own, ...[...files].flatMap((path) => pemsIn(readText(path, undefined)))];
   const digits = (pem: string) => pem.replace(/\s/g, "");
   const byDigits = new Map(all.map((pem) => [digits(pem), pem]));

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { parseRule } from "../core/approval-rules.js";
 import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
+import { browserSchema } from "./browser.js";
 import { searchSchema } from "./search.js";
 
 export const SANDBOXES = ["auto", "docker", "bubblewrap", "seatbelt", "host"] as const;
@@ -70,6 +71,11 @@ const secret = table({ value: z.string(), env: text, file: text })
     "must have one of env, file and value",
   );
 
+const size = text
+  .regex(/^\d+(\.\d+)? ?[mg](i?b)?$/i, 'must be a size such as "512m" or "4g"')
+  .transform((given) => Math.round(Number.parseFloat(given) * 1024 ** (/g/i.test(given) ? 3 : 2)))
+  .pipe(z.number().min(64 * 1024 ** 2, "must be at least 64m"));
+
 const rules = z.array(text.refine(parseRule, "must be TOOL, TOOL(PATTERN) or TOOL.ARGUMENT(PATTERN)"));
 
 export const fileSchema = z.strictObject({
@@ -79,7 +85,18 @@ export const fileSchema = z.strictObject({
   budget: section(budgetSchema),
   server: section(table({ host: text, port, token: text })),
   temporal: section(table({ program: text, port, ui_port: port, ui_url: text })),
-  sandbox: section(table({ kind: z.enum(SANDBOXES), mounts: z.array(text), env: z.record(z.string(), z.string()) })),
+  sandbox: section(
+    table({
+      kind: z.enum(SANDBOXES),
+      mounts: z.array(text),
+      env: z.record(z.string(), z.string()),
+      image: text.regex(/^\w[\w.:/@-]*$/, "must be an image's name"),
+      memory: size,
+      cpus: z.number().min(0.01),
+      processes: z.int().min(64),
+      idle_seconds: z.number().min(1),
+    }),
+  ),
   network: section(
     table({
       default: z.enum(["public", "none"]),
@@ -101,6 +118,7 @@ export const fileSchema = z.strictObject({
   ),
   search: section(searchSchema),
   databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
+  browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   limits: section(
     table({ step_turns: positive, replans: z.int().nonnegative(), parallel_steps: positive, turns_per_run: positive }),
@@ -112,10 +130,18 @@ export const MODEL_KEYS: string[] = Object.keys(model.shape);
 
 /** What OpenManus's config.toml may hold that means nothing to Tenax. `*` is every key of a table. */
 export const OPENMANUS_KEYS: Record<string, "*" | string[]> = {
-  browser: "*",
   search: ["engine", "fallback_engines", "retry_delay", "max_retries", "lang", "country"],
+  browser: [
+    "headless",
+    "disable_security",
+    "extra_chromium_args",
+    "chrome_instance_path",
+    "wss_url",
+    "max_content_length",
+    "proxy",
+  ],
   mcp: "*",
   runflow: "*",
   daytona: "*",
-  sandbox: ["use_sandbox", "image", "work_dir", "memory_limit", "cpu_limit", "timeout", "network_enabled"],
+  sandbox: ["use_sandbox", "work_dir", "memory_limit", "cpu_limit", "timeout", "network_enabled"],
 };

@@ -4,6 +4,7 @@ import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
@@ -22,11 +23,22 @@ export interface SandboxSettings {
   mounts: string[];
   /** More variables that commands get. */
   env: Record<string, string>;
+  dockerHost?: string;
+  /** Default: Tenax's own. */
+  image?: string;
+  /** In bytes. */
+  memory: number;
+  cpus: number;
+  processes: number;
+  /** After which a task's container and browser are stopped. */
+  idleSeconds: number;
 }
 
 export interface Settings extends ModelsSettings {
   home: Home;
   configPath: string;
+  /** Files with keys in them, which commands must not read wherever they are. */
+  privatePaths: string[];
   cacheDir: string;
   /** The default model. */
   model?: ModelSettings;
@@ -39,6 +51,7 @@ export interface Settings extends ModelsSettings {
   network: NetworkSettings;
   search: SearchSettings;
   databases: Database[];
+  browser: BrowserSettings;
   approvals: Rules;
   mcp: McpSettings;
   limits: Limits;
@@ -89,6 +102,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
   return {
     home,
     configPath,
+    privatePaths: [configPath, mcpPath, ...network.secrets.flatMap(({ path }) => path ?? [])],
     cacheDir: env("TENAX_CACHE") ?? join(env("XDG_CACHE_HOME") ?? join(homedir(), ".cache"), "tenax"),
     models,
     roles,
@@ -111,10 +125,17 @@ export function loadSettings(environment: Environment = process.env): Settings {
       kind: parseChoice("TENAX_SANDBOX", env("TENAX_SANDBOX"), SANDBOXES) ?? sandbox.kind ?? "auto",
       mounts: sandbox.mounts ?? [],
       env: sandbox.env ?? {},
+      dockerHost: env("DOCKER_HOST"),
+      image: sandbox.image,
+      memory: sandbox.memory ?? 4 * 1024 ** 3,
+      cpus: sandbox.cpus ?? 2,
+      processes: sandbox.processes ?? 1024,
+      idleSeconds: sandbox.idle_seconds ?? 300,
     },
     network,
     search,
     databases,
+    browser: readBrowser(file.values.browser, env),
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
     limits: {

@@ -1,11 +1,6 @@
 // What `tenax doctor` tries. Each check does the real thing, and names the fix.
 
 import { randomInt } from "node:crypto";
-import { mkdtemp, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { chooseComputer } from "../computer/choose.js";
-import { Machine } from "../computer/machine.js";
 import { formatAmount } from "../core/budget.js";
 import { messageOf } from "../core/errors.js";
 import { clearsByItself, type ModelFailure } from "../core/model-failure.js";
@@ -18,6 +13,7 @@ import { describeModel, settingOf } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
+import { checkBrowser, checkComputer } from "./check-computer.js";
 import { checkMcp } from "./check-mcp.js";
 import { listModels } from "./servers.js";
 
@@ -70,7 +66,8 @@ export async function* runChecks(
       ["ok", settings.temporal.address ? `reached at ${settings.temporal.address}` : "the embedded server starts"],
     ];
   });
-  yield* check("sandbox", () => checkSandbox(settings));
+  yield* check("sandbox", () => checkComputer(settings, say));
+  yield* check("browser", () => checkBrowser(settings, say));
   yield* checkMcp(settings);
 }
 
@@ -122,33 +119,4 @@ async function checkWindow({ settings: model, gauge }: Endpoint): Promise<Found[
   return [
     ["warning", `It is served with a window of ${window} tokens. Set ${settingOf(model, "context_window")} to that.`],
   ];
-}
-
-async function checkSandbox(settings: Settings): Promise<Found[]> {
-  const computer = await chooseComputer(settings);
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "tenax-doctor-")));
-  const machine = new Machine(computer, folder, "check");
-  const succeeds = async (id: string, script: string) => {
-    const job = machine.jobs.job(id);
-    await job.start(machine.bash(script));
-    while (job.state.phase === "running") await job.pause(20);
-    return job.state.phase === "exited" && job.state.code === 0;
-  };
-  try {
-    await machine.create();
-    if (!(await succeeds("shell", "true")))
-      return [["problem", `bash does not run in the ${computer.kind} sandbox. Install bash.`]];
-    const found: Found[] = [
-      computer.kind === "host"
-        ? [
-            "warning",
-            `Commands run unisolated${computer.asksFirst ? ", and each waits for approval. Install bubblewrap" : ""}.`,
-          ]
-        : ["ok", `${computer.kind} runs commands`],
-    ];
-    if (await succeeds("python", "python3 -c ''")) return found;
-    return [...found, ["warning", "python3 does not run there. Install it, or add its folder to sandbox.mounts."]];
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }

@@ -38,7 +38,7 @@ export class TaskChange extends JournalReader {
     this.withdraw(
       ({ call: at }) => at.thread === thread && at.turn === turn && callPositionOf(at.position) === position,
     );
-    const data = { id: callKey(call), name, text: "", isError: body.isError };
+    const data = { id: callKey(call), name, text: "", isError: body.isError, screenshot: body.screenshot };
     this.emit({ type: "tool_result", step: stepOf(this.task, thread)?.id, data }, { thread, turn, position });
     return true;
   }

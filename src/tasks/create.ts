@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { imageRef, sha256 } from "../computer/hash.js";
-import { TaskFiles } from "../computer/machine.js";
+import { TaskFiles } from "../computer/task-files.js";
 import { DEFAULT_AGENT } from "../core/agents.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";

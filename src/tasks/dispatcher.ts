@@ -1,7 +1,7 @@
 // Keeps Temporal and the journal in step: workflows hear of inbox rows, and the journal hears of workflows that were
 // stopped from outside.
 import { setTimeout as sleep } from "node:timers/promises";
-import { TaskFiles } from "../computer/machine.js";
+import { TaskFiles } from "../computer/task-files.js";
 import { messageOf, Refusal, rootCause } from "../core/errors.js";
 import { type EndStatus, hasEnded, TASK_STATUSES } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";

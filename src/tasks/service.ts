@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TaskFiles } from "../computer/machine.js";
+import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
 import type { StreamedEvent } from "../core/events.js";
 import { hasEnded, type NewTask, type Resolution, type Task } from "../core/task.js";

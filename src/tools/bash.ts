@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { callKey } from "../core/entries.js";
-import { runCommand, startJob, timeoutArgument } from "./commands.js";
+import { type Command, runCommand, startJob, timeoutArgument } from "./commands.js";
 import { defineTool } from "./tool.js";
 
 export const bash = defineTool({
@@ -19,7 +19,10 @@ export const bash = defineTool({
   headline: ({ command }) => command,
   async run({ command, timeout, background }, context) {
     const { machine, call } = context;
-    const job = machine.bash(command, { thread: call.thread, keep: !background });
+    const job: Command = {
+      code: command,
+      in: (room) => room.bash(command, { thread: call.thread, keep: !background }),
+    };
     if (!background) return runCommand(job, timeout, context);
     await machine.jobs.noteBackground(callKey(call));
     const { id } = await startJob(job, context);

@@ -1,11 +1,14 @@
 // Running a job for a tool, and telling the model what came of it.
+
 import { open } from "node:fs/promises";
 import { StringDecoder } from "node:string_decoder";
 import { z } from "zod";
+import { troublesSince } from "../computer/gateway/client.js";
 import type { Job, JobCommand, JobState } from "../computer/job.js";
+import type { Room } from "../computer/room.js";
 import { callKey } from "../core/entries.js";
 import { ignoring } from "../core/errors.js";
-import { formatBytes } from "../core/text.js";
+import { clip, formatBytes } from "../core/text.js";
 import type { Observation, ToolContext } from "./tool.js";
 
 type CommandContext = Omit<ToolContext, "callable">;
@@ -18,26 +21,52 @@ export const timeoutArgument = z
   .describe("Seconds");
 
 const MAX_OUTPUT_BYTES = 32 * 1024 * 1024;
+const MAX_TROUBLES = 3;
 const LIVE_BYTES = 16 * 1024;
 const STREAMS = ["stdout", "stderr"] as const;
 
+export interface Command {
+  /** What the model wrote. */
+  code: string;
+  in(room: Room): JobCommand | Promise<JobCommand>;
+}
+
+export function enterBox(context: CommandContext): Promise<Room> {
+  return context.boxes.open(context.machine.dirs, context.egress.policy, context);
+}
+
 /** Starts this call's job, or finds the one that an earlier attempt started. */
-export async function startJob(command: JobCommand, { call, machine, rebooted }: CommandContext): Promise<Job> {
-  const job = machine.jobs.job(callKey(call));
+export async function startJob(command: Command, context: CommandContext): Promise<Job> {
+  const job = context.machine.jobs.job(callKey(context.call));
   // A claim can be lost with the machine's page cache, so after a reboot its absence proves nothing.
-  await (rebooted ? job.forbid() : job.start(command));
+  if (context.rebooted) await job.forbid();
+  if (job.state.phase === "unclaimed") {
+    await context.boxes.python.provideFor(command.code, context);
+    await job.start(await command.in(await enterBox(context)));
+  } else if (job.state.phase === "running") {
+    // The gateway may have died with the worker.
+    await enterBox(context).catch(() => {});
+  }
   return job;
 }
 
 export async function runCommand(
-  command: JobCommand,
+  command: Command,
   timeoutSeconds: number,
   context: CommandContext,
 ): Promise<Observation> {
   const job = await startJob(command, context);
   await follow(job, (job.startedAt ?? Date.now()) + timeoutSeconds * 1000, context);
   if (job.state.phase === "running") await job.stop(context.signal.aborted ? "cancelled" : "timeout");
-  return report(job, context, timeoutSeconds);
+  await context.boxes.touch(context.machine.dirs);
+  const observation = await report(job, context, timeoutSeconds);
+  const isMended =
+    observation.isError &&
+    !context.signal.aborted &&
+    (await context.boxes.python.provideFor(observation.text, context));
+  return isMended
+    ? { ...observation, text: `${observation.text}\n[The missing library is installed now.]` }
+    : observation;
 }
 
 /** Passes the job's output on until it ends, the deadline passes or the work is cancelled. */
@@ -65,11 +94,14 @@ export async function report(job: Job, context: CommandContext, timeoutSeconds?:
   const [stdout = "", stderr = ""] = await Promise.all(
     STREAMS.map(async (stream) => String(await readFrom(job.spool(stream), 0, MAX_OUTPUT_BYTES)).trimEnd()),
   );
-  const room = context.maxChars - 300;
+  const troubles = troublesSince(context.machine.dirs.box, job.startedAt ?? 0).slice(-MAX_TROUBLES);
+  const network = troubles.map((text) => `[network: ${clip(text, 200)}]`).join("\n");
+  const room = context.maxChars - 300 - network.length;
   const share = (other: string) => room - Math.min(other.length, room / 2);
   const parts = [
     await context.fit(stdout, share(stderr)),
     stderr && `[stderr]\n${await context.fit(stderr, share(stdout))}`,
+    network,
     `[${describe(state, timeoutSeconds)}]`,
   ];
   const isFine = state.phase === "running" || (state.phase === "exited" && state.code === 0);

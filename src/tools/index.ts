@@ -1,6 +1,7 @@
 import type { Settings } from "../settings/settings.js";
 import { askHuman } from "./ask-human.js";
 import { bash } from "./bash.js";
+import { browserSource } from "./browser.js";
 import { chart } from "./chart.js";
 import { compare } from "./compare.js";
 import { findTools } from "./find-tools.js";
@@ -37,5 +38,5 @@ export function builtInTools(settings: Settings): Tool[] {
 }
 
 export async function toolSources(settings: Settings): Promise<ToolSource[]> {
-  return [new McpSource(settings)];
+  return [browserSource(settings), new McpSource(settings)];
 }

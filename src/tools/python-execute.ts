@@ -10,6 +10,6 @@ export const pythonExecute = defineTool({
   effect: () => "command",
   headline: ({ code }) => code,
   async run({ code, timeout }, context) {
-    return runCommand(await context.machine.python(code, context.call.thread), timeout, context);
+    return runCommand({ code, in: (room) => room.python(code, context.call.thread) }, timeout, context);
   },
 });

@@ -1,5 +1,6 @@
 import type { z } from "zod";
-import type { Machine } from "../computer/machine.js";
+import type { Boxes } from "../computer/boxes.js";
+import type { TaskFiles } from "../computer/task-files.js";
 import type { CallRef, Claim, Entry } from "../core/entries.js";
 import type { Image } from "../core/images.js";
 import type { JsonObject } from "../core/json.js";
@@ -8,7 +9,8 @@ import type { Egress } from "../network/egress.js";
 
 export interface ToolContext {
   call: CallRef;
-  machine: Machine;
+  machine: TaskFiles;
+  boxes: Boxes;
   /** The way to hosts that the model chose, under the task's rules. */
   egress: Egress;
   /** The tools that this thread may call. */
@@ -43,6 +45,8 @@ export interface Observation {
   isError?: boolean;
   claim?: Claim;
   images?: Image[];
+  /** The path of a picture in the workspace that shows people what the call saw. */
+  screenshot?: string;
   /** Tools whose schemas the thread's requests are to carry from now on. */
   loads?: string[];
   /** The call did nothing but wait, which is never a loop. */

@@ -1,27 +1,21 @@
-// One suite for every sandbox.
+// One suite for every computer.
+
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { computers, envFor, resultsIn } from "../support/computers.js";
 import { sharedTenax } from "../support/fixtures.js";
-import { hasBubblewrap, hasPython } from "../support/programs.js";
+import { hasPython } from "../support/programs.js";
 import { bash, call, editor, httpError, python } from "../support/scripted-model.js";
 import { API_KEY, awaitFile, TOKEN, tempDir, upload } from "../support/tenax.js";
 
-const sandboxes = [
-  "host",
-  ...(hasBubblewrap() ? ["bubblewrap"] : []),
-  ...(process.platform === "darwin" ? ["seatbelt"] : []),
-];
 const withPython = hasPython();
 
-describe.each(sandboxes)("in %s", (sandbox) => {
-  const tenax = sharedTenax({ env: { TENAX_SANDBOX: sandbox, TENAX_LOG: "debug", OTHER_SECRET: "hush-hush" } });
-  const resultsOf = async (calls, request) => {
-    const { id, of } = await tenax.run({ root: [...calls, "Done."] }, request);
-    return Object.assign(of("root").at(-1).results, { id });
-  };
+describe.each(computers)("in %s", (sandbox) => {
+  const tenax = sharedTenax({ env: { ...envFor(sandbox), TENAX_LOG: "debug", OTHER_SECRET: "hush-hush" } });
+  const resultsOf = (calls, request) => resultsIn(tenax, calls, request);
 
   test.concurrent("bash gives the real exit code, and both streams (OpenManus defects 7 and 20)", async () => {
     expect([...(await resultsOf([bash("echo out; echo err >&2; exit 42"), bash("cat; nothing_such")]))]).toEqual([

@@ -11,3 +11,4 @@ export function works(command, ...args) {
 export const hasBubblewrap = () =>
   process.platform === "linux" && works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true");
 export const hasPython = () => works("python3", "-c", "");
+export const hasChromium = () => works("chromium", "--version");

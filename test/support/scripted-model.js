@@ -11,6 +11,15 @@ export const editor = (command, path, more) => call("str_replace_editor", { comm
 export const plan = (...steps) => call("planning", { title: "The plan", rationale: "It splits well.", steps });
 export const terminate = (status, answer, more) => call("terminate", { status, answer, ...more });
 export const ask = (inquire) => call("ask_human", { inquire });
+export const browse = (action, more) => call("browser", { action, ...more });
+/** A browser's action on the element that the latest snapshot with it names so. */
+export const onElement =
+  (element, action, more) =>
+  ({ results }) =>
+    browse(action, {
+      ref: /ref=(\w+)/.exec(results.findLast((text) => text.includes(element)).split(element)[1])[1],
+      ...more,
+    });
 export const verdict = (passed, reason = "So the evidence shows.") => JSON.stringify({ passed, reason });
 export const httpError = (status, body, headers) => ({ status, body, headers });
 /** A reply that never comes. */

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { TenaxClient } from "../../dist/client.js";
-import { TaskFiles } from "../../dist/computer/machine.js";
 import { listProcesses } from "../../dist/computer/processes.js";
+import { TaskFiles } from "../../dist/computer/task-files.js";
 import { hasEnded } from "../../dist/core/task.js";
 import { until } from "./wait.js";
 
@@ -39,6 +39,7 @@ export class Tenax {
     this.env = {
       ...{ PATH, HOME, TENAX_TEMPORAL_PROGRAM, TENAX_CACHE },
       ...{ TENAX_HOME: this.home, TENAX_TOKEN: TOKEN, TENAX_SANDBOX: "host", TENAX_LOCAL_SERVERS: "" },
+      DOCKER_HOST: `unix://${this.home}/no-engine.sock`,
       ...{ TENAX_PORT: "0", TENAX_TEMPORAL_PORT: "0", TENAX_TEMPORAL_UI_PORT: "0" },
       ...closedSearch(toml),
       ...env,

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } 
 import { join } from "node:path";
 import iconv from "iconv-lite";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
-import { TaskFiles } from "../../src/computer/machine.js";
+import { TaskFiles } from "../../src/computer/task-files.js";
 import { strReplaceEditor } from "../../src/tools/str-replace-editor.js";
 import { tempDir } from "../support/tenax.js";
 

@@ -2,9 +2,11 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { act } from "../../src/activities/act.js";
+import { Boxes } from "../../src/computer/boxes.js";
 import { host } from "../../src/computer/host.js";
-import { Machine } from "../../src/computer/machine.js";
 import { listFromPs } from "../../src/computer/processes.js";
+import { TaskFiles } from "../../src/computer/task-files.js";
+import { policyOf } from "../../src/network/policy.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { Journal } from "../../src/store/journal.js";
 import { bash } from "../../src/tools/bash.js";
@@ -13,17 +15,20 @@ import { tempDir } from "../support/tenax.js";
 import { until } from "../support/wait.js";
 
 const dir = tempDir();
+const settings = loadSettings({ TENAX_HOME: dir, TENAX_CACHE: dir });
+const boxes = new Boxes(host({ env: { PATH: process.env.PATH } }, false), settings);
 afterAll(() => rmSync(dir, { recursive: true }));
 
 async function machineFor(taskId) {
-  const machine = new Machine(host({ env: { PATH: process.env.PATH } }, false), dir, taskId);
+  const machine = new TaskFiles(settings.home.tasksDir, taskId);
   await machine.create();
   return machine;
 }
 
 test("of many that start one job at once, one runs it", async () => {
   const machine = await machineFor("race");
-  await Promise.all(Array.from({ length: 12 }, () => machine.jobs.job("a").start(machine.bash("echo ran >> log"))));
+  const room = await boxes.open(machine.dirs, policyOf(settings.network));
+  await Promise.all(Array.from({ length: 12 }, () => machine.jobs.job("a").start(room.bash("echo ran >> log"))));
   await until("its end", () => machine.jobs.job("a").state.phase === "exited");
   expect(readFileSync(join(machine.dirs.workspace, "log"), "utf8")).toBe("ran\n");
 });
@@ -31,7 +36,7 @@ test("of many that start one job at once, one runs it", async () => {
 test("after a reboot, a command that may have started is not started", async () => {
   const machine = await machineFor("reboot");
   const call = { thread: "root", turn: 1, position: 0 };
-  const context = { machine, call, rebooted: true, signal: new AbortController().signal, fit: (text) => text };
+  const context = { machine, boxes, call, rebooted: true, signal: new AbortController().signal, fit: (text) => text };
   expect((await bash.run({ command: "touch ran", timeout: 5 }, context)).text).toContain("outcome unknown");
   expect(existsSync(join(machine.dirs.workspace, "ran"))).toBe(false);
 });
@@ -46,9 +51,9 @@ test("a tool that may run only once is reported as unknown on a second attempt",
   );
   let runs = 0;
   const hangs = () => new Promise(() => runs++);
-  const { network, approvals: rules } = loadSettings({ TENAX_HOME: dir });
+  const { network, approvals: rules } = settings;
   const tools = [{ ...bash, replay: "once", run: hangs }];
-  const given = { journal, tools, sources: [], network, rules, computer: machine.computer };
+  const given = { journal, tools, sources: [], network, rules, boxes };
   const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
   const attempt = () =>
     act({ ...given, models: { roomFor: () => Number.POSITIVE_INFINITY }, machine: () => machine }, ref, {
