@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BROWSER_POLICY_DIRS, type Computer, LINUX_PATHS as PATHS, type Program, type TaskDirs } from "./computer.js";
 import { type Exposure, isWithin, ownHome } from "./environment.js";
@@ -21,6 +21,10 @@ export function bubblewrap({ env, readable, hidden, shared, homeId, processes }:
     return [
       ...SYSTEM.flatMap(systemMount),
       ...[...ETC.map((name) => `/etc/${name}`), ...extra].flatMap((path) => ["--ro-bind-try", path, path]),
+      // pyenv fails every pip install if it cannot rewrite its shims.
+      ...extra
+        .map((folder) => join(folder, "pyenv-rehash"))
+        .flatMap((path) => (existsSync(path) ? ["--ro-bind", "/bin/true", path] : [])),
       ...masked.flatMap((path) =>
         statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
       ),

@@ -7,6 +7,8 @@ export interface Rule {
   /** Default: the tool's main argument. */
   argument?: string;
   pattern?: string;
+  /** A star in its pattern is only a star. */
+  isExact?: boolean;
 }
 
 export type Rules = Record<"allow" | "ask" | "deny", Rule[]>;
@@ -18,8 +20,8 @@ export interface Part {
   disguises?: string[];
   /** What it runs is known only when it runs. */
   isDynamic?: boolean;
-  /** The pattern for others of its kind. Without one, that is every call of the tool. */
-  kind?: string;
+  /** The pattern for others of its kind, or `false` if there are none. Default: every call of the tool. */
+  kind?: string | false;
 }
 
 export interface JudgedCall {
@@ -60,10 +62,10 @@ function grantNeeded(rules: Rules, granted: Rule[], call: JudgedCall, part: Part
   const longest = (list: Rule[], isStrict: boolean) =>
     list.filter((rule) => covers(rule, call, part, isStrict)).sort((a, b) => weight(b) - weight(a))[0];
   const [ask, allow, given] = [longest(rules.ask, true), longest(rules.allow, false), longest(granted, false)];
-  const ofKind = { tool: call.tool, pattern: part.kind };
-  const exactly = { tool: call.tool, pattern: part.text };
+  const exactly = { tool: call.tool, pattern: part.text, isExact: true };
+  const ofKind = part.kind === false ? exactly : { tool: call.tool, pattern: part.kind };
   // A yes to `git *` is no yes to a `git push *` that the settings single out.
-  if (given && (!ask || weight(given) >= weight(ask) || given.pattern === part.text)) return undefined;
+  if (given && (!ask || weight(given) >= weight(ask) || given.isExact)) return undefined;
   if (ask && (!allow || weight(ask) >= weight(allow))) {
     if (weight(ofKind) >= weight(ask)) return ofKind;
     return covers(ask, call, part, false) && ask.pattern ? ask : exactly;
@@ -75,9 +77,10 @@ function grantNeeded(rules: Rules, granted: Rule[], call: JudgedCall, part: Part
 
 const weight = ({ tool, pattern = "" }: Rule) => `${tool}${pattern}`.replaceAll("*", "").length;
 
-function covers({ tool, argument, pattern }: Rule, call: JudgedCall, part: Part, isStrict: boolean): boolean {
+function covers({ tool, argument, pattern, isExact }: Rule, call: JudgedCall, part: Part, isStrict: boolean): boolean {
   if (!matchesWildcards(tool, call.tool)) return false;
   if (pattern === undefined) return true;
+  if (isExact) return pattern === part.text;
   // `ls *` is meant to take a bare `ls` too.
   const fits = (text: string) => matchesWildcards(pattern, text) || pattern === `${text} *`;
   if (argument === undefined || argument === call.partsOf)

@@ -23,7 +23,8 @@ export function shellParts(script: string, nesting = 0): Part[] {
   const visit = (node: SyntaxNode): void => {
     const own = (isDynamic?: boolean) => {
       const text = "text" in node ? node.text : script.slice(node.pos, node.end);
-      parts.push({ text, kind: text, isDynamic });
+      // Named, so that `ls () { … }` does not pass for `ls *`.
+      parts.push({ text: `${node.type}: ${text}`, kind: false, isDynamic });
     };
     if ("errors" in node && node.errors?.length) own(true);
     else if (node.type === "Command") parts.push(partOf(node, nesting));
@@ -31,14 +32,14 @@ export function shellParts(script: string, nesting = 0): Part[] {
       const target = node.target?.value ?? "";
       const isHarmless = target === "/dev/null" || (node.operator.endsWith("&") && /^(\d+|-)$/.test(target));
       const text = `${node.operator === "<" ? "<" : ">"} ${target}`;
-      if (!isHarmless) parts.push({ text, kind: text });
+      if (!isHarmless) parts.push({ text, kind: false });
     } else if (node.type === "ParameterExpansion") {
       if (node.prefix || node.index || node.operation) own();
     } else if (!INERT.has(node.type)) own();
     forEachChild(node, visit);
   };
   visit(parse(script));
-  return parts.length > 0 ? parts : [{ text: script, kind: script }];
+  return parts.length > 0 ? parts : [{ text: script, kind: false }];
 }
 
 function partOf({ name, prefix, args }: Command, nesting: number): Part {
@@ -59,7 +60,7 @@ function partOf({ name, prefix, args }: Command, nesting: number): Part {
   const isDynamic = (name !== undefined && !isLiteral(name)) || nested.some((part) => part.isDynamic);
   const named = HAVE_SUBCOMMANDS.test(program) ? /^\w[\w-]*$/.test(subcommand) && `${program} ${subcommand}` : program;
   const isPlain = named && !runsOthers && !isDynamic && settings.length === 0;
-  return { text, disguises, isDynamic, kind: isPlain ? `${named} *` : text };
+  return { text, disguises, isDynamic, kind: isPlain ? `${named} *` : false };
 }
 
 function isLiteral({ parts = [] }: Word): boolean {

@@ -14,6 +14,7 @@ export function condense(outline: string): string {
   for (const line of outline.split("\n")) {
     const indent = line.indexOf("- ");
     if (indent < 0) continue;
+    while ((parents.at(-1) ?? -1) >= indent) parents.pop();
     const isClickable = line.includes(" [cursor=pointer]");
     let text = line
       .slice(indent + 2)
@@ -21,7 +22,6 @@ export function condense(outline: string): string {
       .replace(/^'(.*)'(:?)$/, (_, inner, colon) => inner.replaceAll("''", "'") + colon);
     if (!isClickable && ONLY_STRUCTURE.test(text)) continue;
     if (!isClickable && NOT_ACTED_ON.test(text)) text = text.replace(/ \[ref=\w+\]/, "");
-    while ((parents.at(-1) ?? -1) >= indent) parents.pop();
     const cell = PLAIN_CELL.exec(text);
     const last = lines.at(-1) ?? "";
     if (text.startsWith("/url: "))
@@ -41,8 +41,10 @@ export function inParts(text: string, size: number): string[] {
   const parts: string[] = [];
   for (let start = 0; start < text.length; ) {
     const lineEnd = text.lastIndexOf("\n", start + size);
-    const end = start + size >= text.length || lineEnd <= start + size / 2 ? start + size : lineEnd;
-    parts.push(sliceText(text, start, end));
+    const isInLine = start + size >= text.length || lineEnd <= start + size / 2;
+    const splitsPair = (text.codePointAt(start + size - 1) ?? 0) > 0xffff;
+    const end = isInLine ? start + size - Number(splitsPair) : lineEnd;
+    parts.push(text.slice(start, end));
     start = text[end] === "\n" ? end + 1 : end;
   }
   return parts;
