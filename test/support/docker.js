@@ -33,7 +33,8 @@ export async function startEngine() {
   ];
   const args = [
     `--net=/proc/${pid}/ns/net`,
-    "dockerd",
+    // With mounts of its own, it leaves none behind.
+    ...["unshare", "--mount", "dockerd"],
     ...flags,
     "--pidfile",
     join(dir, "pid"),

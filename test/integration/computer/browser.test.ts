@@ -102,7 +102,7 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
     expect(results[0]).toMatch(/This page has a login.*ask_human/);
     expect(results[1]).toContain(`may go only to ${bank.host}`);
     expect(results[2]).not.toContain("ask_human");
-    expect(results[3]).toContain("Got pass=[redacted]");
+    expect(results[3]).toMatch(/Got pass=(\[redacted\]|\*+)$/);
     expect(bank.requests.findLast(({ url }) => url === "/order").body).toBe(`pass=${PASSWORD}`);
     expect(results[4]).toContain("Scripts cannot be run");
   });
