@@ -19,7 +19,7 @@ const EXEC = fileURLToPath(new URL("../../../dist/computer/docker/exec.js", impo
 const LENT_NODE = "/opt/tenax-node/node";
 const STAND_IN_FOR_ROOT = "65532:65532";
 /** As process 1, bash collects orphans and cannot be killed from inside. It ends when the box's folder is gone. */
-const WAIT = `exec 8<> <(:); while [ -e ${PATHS.trust}/ca.pem ]; do read -r -t 5 -u 8; done`;
+const WAIT = `exec 8<> <(:); while [ -e ${PATHS.trust}/ca.pem ]; do read -r -t 0.5 -u 8; done`;
 const WITH_NODE = ["bash", "-c", `exec "$(command -v node || echo ${LENT_NODE})" "$@"`, "node"];
 
 export function docker(engine: Engine, exposure: Exposure, { sandbox, network }: Settings): Computer {

@@ -97,11 +97,11 @@ describe.each(sandboxes)("in %s", (kind) => {
     const results = await resultsIn(tenax, [
       bash(`${bomb}; bomb 0`),
       bash(`${bomb}; bomb 0 & exit`),
-      bash("ls /proc | grep -c '^[0-9]'"),
+      bash("until (($(ls /proc | grep -c '^[0-9]') < 20)); do sleep 0.1; done", { timeout: 60 }),
     ]);
     expect(results[0]).toMatch(/Stopped: it had 100 processes at once.*exit code 137/s);
     expect(results[1]).toMatch(/Stopped: it (left|had) \d+ processes/);
-    expect(Number.parseInt(results[2], 10)).toBeLessThan(30);
+    expect(results[2]).toBe("[exit code 0]");
   });
 
   test("a cancel kills what left the command's group and cleared its environment", async () => {

@@ -43,6 +43,7 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
   writeFileSync(join(tenax.home, "ca.pem"), secure.ca);
 
   test("the browser is loaded on demand, and does what a person would on a page", async () => {
+    let running = [];
     const { id, of } = await tenax.run(
       {
         root: [
@@ -62,7 +63,10 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
           open(`${shop.url}/missing`),
           open(`${shop.url}/away`),
           browse("screenshot"),
-          "Done.",
+          async ({ headers }) => {
+            running = await processesWith(`/tasks/${headers["x-tenax-task"]}/`);
+            return "Done.";
+          },
         ],
       },
       { network, files: [upload("note.txt", "From the workspace")] },
@@ -86,7 +90,9 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
     expect(body.messages.at(-1).content.at(-1).image_url.url).toMatch(/^data:image\/jpeg/);
     const { screenshot } = (await tenax.events(id)).find(({ type }) => type === "tool_result").data;
     expect(readFileSync(tenax.path(id, screenshot)).toString("hex", 0, 2)).toBe("ffd8");
-    await until("the browser's end", async () => (await processesWith(`${id}/.browser`)).length === 0);
+    // In Docker it ends with the container.
+    expect(running.length > 0).toBe(kind !== "docker");
+    await until("the browser's end", async () => (await processesWith(`/tasks/${id}/`)).length === 0);
   });
 
   test("a secret is typed only on its own site, and a login without one is pointed out", async () => {
