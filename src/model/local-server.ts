@@ -63,7 +63,7 @@ export class LocalServer {
     await killOrphans(mark);
 
     const port = await freePort(0);
-    const window = String(model.contextWindow ?? LOCAL_WINDOW);
+    const window = String(model.contextWindow);
     // With one slot each request has the whole window, and parallel steps take turns.
     const args = [
       "--model",

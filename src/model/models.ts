@@ -5,7 +5,7 @@ import type { Redact } from "../core/secrets.js";
 import { DEFAULT_MODEL, findModel, type ModelSettings, unknownModel } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { Endpoint } from "./endpoint.js";
-import { LocalServer } from "./local-server.js";
+import { LOCAL_WINDOW, LocalServer } from "./local-server.js";
 import type { Completion, ModelRequest } from "./model.js";
 
 /** How long a model that failed is passed over for its fallbacks. */
@@ -27,7 +27,8 @@ export class Models {
       // Some servers drop images without a word. Whoever names a vision model has said that the others need one.
       const vision =
         model.vision ?? (eyes && (eyes.name === model.name || settings.roles.vision.fallbacks.includes(model.id)));
-      const own = { ...model, vision };
+      const contextWindow = model.contextWindow ?? (model.file === undefined ? undefined : LOCAL_WINDOW);
+      const own = { ...model, vision, contextWindow };
       const server = model.file === undefined ? undefined : this.serverOf(model.file, own);
       this.endpoints.set(
         model,

@@ -55,13 +55,22 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
   throw new SetupError(`${faults.join("; ")}.`);
 }
 
+/** What pasting from a page or a chat brings along, and is hard to see. */
+const PASTED: [RegExp, string][] = [
+  [/[\u00a0\u200b\u3000]/, " The line has a no-break or invisible space. Type it again."],
+  [/[“”‘’＝]/, " The line has a curly quote or a full-width sign. Use the plain one."],
+  [/^\s*```/, " Remove the line with ```."],
+];
+
 function parseToml(name: string, text: string): JsonObject {
   try {
     return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The parser's whole message quotes the line, which may hold a key.
-    throw new SetupError(`${name}:${error.line}: ${error.message.split("\n")[0]}.`);
+    const line = text.split("\n")[error.line - 1] ?? "";
+    const hint = PASTED.find(([sign]) => sign.test(line))?.[1] ?? "";
+    throw new SetupError(`${name}:${error.line}: ${error.message.split("\n")[0]}.${hint}`);
   }
 }
 

@@ -1,8 +1,7 @@
 // A real Docker engine of the tests' own, in a network namespace made for it, so that it reaches nothing.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, openSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { connectTo } from "../../dist/computer/docker/engine.js";
 import { defaultImage, hasImage, Images } from "../../dist/computer/docker/image.js";
@@ -11,10 +10,10 @@ import { holdNetwork, releaseNetwork } from "../../dist/computer/network-namespa
 import { policyOf } from "../../dist/network/policy.js";
 import { TaskProxy } from "../../dist/network/proxy.js";
 import { loadSettings } from "../../dist/settings/settings.js";
+import { TEST_CACHE } from "./programs.js";
 import { tempDir } from "./tenax.js";
 import { until } from "./wait.js";
 
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "tenax-test");
 export const BASE_IMAGE = "debian:trixie-slim";
 
 /** Starts the engine with the default image, which the product builds from its own Dockerfile the first time. */
@@ -27,7 +26,7 @@ export async function startEngine() {
     "--bridge=none",
     "--iptables=false",
     "--data-root",
-    join(CACHE, "docker"),
+    join(TEST_CACHE, "docker"),
     "--exec-root",
     join(dir, "x"),
   ];
@@ -58,10 +57,9 @@ export async function startEngine() {
 
 /** No registry can be reached, so the base image is made from Debian's packages. */
 async function importBase(docker) {
-  const archive = join(CACHE, "trixie.tar");
+  const archive = join(TEST_CACHE, "trixie.tar");
   if (!existsSync(archive)) {
     const root = tempDir();
-    mkdirSync(CACHE, { recursive: true });
     execFileSync("debootstrap", ["--variant=minbase", "trixie", root], { stdio: "ignore" });
     execFileSync("tar", ["-cf", `${archive}.part`, "--mode=a+rX", "--exclude=*.deb", "-C", root, "."]);
     renameSync(`${archive}.part`, archive);

@@ -1,4 +1,11 @@
 import { spawnSync } from "node:child_process";
+import { mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** For what takes long to fetch or build, and for pictures to look at. */
+export const TEST_CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "tenax-test");
+mkdirSync(TEST_CACHE, { recursive: true });
 
 /** Whether a command works here. In CI it must; elsewhere the tests that need it are skipped, with a word. */
 export function works(command, ...args) {

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { createRedactor, redactedJson } from "../../src/core/secrets.js";
+import { Models } from "../../src/model/models.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { tempDir } from "../support/tenax.js";
 
@@ -147,4 +148,25 @@ test("masking spares stand-in keys and numbers", () => {
     at: value.at,
     "[redacted]": "is [redacted]",
   });
+});
+
+test.each([
+  ['[approvals]\ndeny =\u00a0["bash"]', /:2: .*no-break/],
+  ["[llm]\nmodel = “a”", /:2: .*curly quote/],
+  ["```toml\n[llm]\n```", /:1: .*Remove the line/],
+  ['[approvals]\ndenied = ["bash"]', /:2: .*Did you mean deny/],
+  ['[approvals]\ndeny = ["bash(rm"]', /:2: .*must be TOOL/],
+  ['[network]\nallow = ["localhost"]', /:2: .*must name a port/],
+  ['[network]\nproxy = "socks5://a.test:1"', /not an HTTP proxy/],
+  ['[secrets.A]\nvalue = "long-enough"', /secrets.A.hosts: required/],
+  ['[secrets.A]\nvalue = "short"\nhosts = ["a.test"]', /:1: .*could not be masked/],
+  ['[secrets.A]\nenv = "UNSET"\nhosts = ["a.test"]', /needs the variable UNSET/],
+  ["[sandbox]\nmemory = 512", /sandbox.memory/],
+])("%j is refused with its cause", (toml, cause) => {
+  expect(() => load(toml)).toThrow(cause);
+});
+
+test("a local model has the window that it is served with", () => {
+  const models = new Models(load('[llm]\nmodel = "a"\nfile = "/a.gguf"'), (text) => text);
+  expect(models.endpointFor({ role: "agent" }).gauge.window).toBe(16_384);
 });
