@@ -17,11 +17,17 @@ export function decideOn(dependencies: Dependencies, task: TaskRecord, tool: Too
 
   const args = { ...objectOf(given) };
   // `docs/../.env` must not pass for `docs/*`.
-  if (typeof args.path === "string") args.path = posix.normalize(args.path).replace(/^\/workspace\//, "");
+  if (typeof args.path === "string") {
+    const path = posix.normalize(args.path);
+    const root = ["/workspace/", `${dependencies.machine(task.id).dirs.workspace}/`].find((each) =>
+      path.startsWith(each),
+    );
+    args.path = path.slice(root?.length);
+  }
   const parts: Pick<JudgedCall, "parts" | "partsOf"> =
     tool.name === "bash"
       ? { partsOf: "command", parts: shellParts(String(args.command)) }
-      : { parts: [{ text: tool.headline(args) }] };
+      : { parts: [{ text: tool.subject?.(args) ?? tool.headline(args) }] };
   return decide(rules, task.state.granted ?? [], { tool: tool.name, args, usually, ...parts });
 }
 

@@ -1,10 +1,11 @@
 import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BROWSER_POLICY_DIRS, type Computer, LINUX_PATHS as PATHS, type Program, type TaskDirs } from "./computer.js";
-import { type Exposure, isWithin, ownHome } from "./environment.js";
+import { type Exposure, hiddenIn, isWithin, ownHome } from "./environment.js";
 import { guarded } from "./guard.js";
 import { holdNetwork, joining, releaseNetwork } from "./network-namespace.js";
 import { ProcessLimit } from "./process-limit.js";
+import { handTo } from "./task-files.js";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
 // The rest of /etc has password hashes, private keys and services' settings.
@@ -17,7 +18,6 @@ export function bubblewrap({ env, readable, hidden, shared, homeId, processes }:
   const limit = new ProcessLimit(`tenax-${homeId}-`, processes);
   const mountsOf = (folders: string[]) => {
     const extra = folders.filter((folder) => !SYSTEM.some((system) => isWithin(system, folder)));
-    const masked = hidden.filter((path) => [...SYSTEM, ...extra].some((folder) => isWithin(folder, path)));
     return [
       ...SYSTEM.flatMap(systemMount),
       ...[...ETC.map((name) => `/etc/${name}`), ...extra].flatMap((path) => ["--ro-bind-try", path, path]),
@@ -25,8 +25,8 @@ export function bubblewrap({ env, readable, hidden, shared, homeId, processes }:
       ...extra
         .map((folder) => join(folder, "pyenv-rehash"))
         .flatMap((path) => (existsSync(path) ? ["--ro-bind", "/bin/true", path] : [])),
-      ...masked.flatMap((path) =>
-        statSync(path).isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
+      ...hiddenIn([...SYSTEM, ...extra], hidden).flatMap(({ path, isFolder }) =>
+        isFolder ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path],
       ),
     ];
   };
@@ -58,6 +58,8 @@ export function bubblewrap({ env, readable, hidden, shared, homeId, processes }:
     asksFirst: false,
     paths: () => PATHS,
     async open(dirs) {
+      // The task ran in Docker before, and a box has no right to write another user's files.
+      if (process.getuid?.() === 0 && statSync(dirs.workspace).uid !== 0) await handTo("0:0", dirs);
       const pid = await holdNetwork(dirs.box);
       return {
         doorway: { kind: "namespace", pid },

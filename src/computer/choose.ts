@@ -54,7 +54,7 @@ async function faultOf(computer: Computer, { home }: Settings): Promise<string |
     return undefined;
   } catch (error) {
     if (codeOf(error) === "ENOENT" && error instanceof Error && "path" in error) return `${error.path} was not found`;
-    return oneLine(messageOf(error).trim().split("\n").at(-1) ?? "", 200);
+    return oneLine(messageOf(error).trim().split("\n").at(-1) || "it failed without a word", 200);
   } finally {
     await computer.close?.(dirs);
     for (const dir of [dirs.box, dirs.root]) await rm(dir, { recursive: true, force: true });

@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Settings } from "../settings/settings.js";
 import { sha256 } from "./hash.js";
 
@@ -14,7 +14,6 @@ export interface Exposure {
   readable: string[];
   /** Folders that the user named. */
   mounts: string[];
-  hiddenInMounts: { path: string; isFolder: boolean }[];
   /** What Tenax installs for all boxes. */
   shared: string;
   /** Tells this home's containers from another's. */
@@ -39,6 +38,20 @@ const USUAL = {
 
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** The hidden paths that lie in these folders, each as it is reached through its folder, which may be a link. */
+export function hiddenIn(folders: string[], hidden: string[]): { path: string; isFolder: boolean }[] {
+  return folders
+    .filter((folder) => existsSync(folder))
+    .flatMap((folder) => {
+      const real = realpathSync(folder);
+      const inside = hidden.filter((path) => isWithin(real, path) && existsSync(path));
+      return inside.map((path) => ({
+        path: join(folder, relative(real, path)),
+        isFolder: statSync(path).isDirectory(),
+      }));
+    });
 }
 
 export const sharedDirOf = ({ cacheDir }: Settings) => join(cacheDir, "sandbox");
@@ -74,9 +87,6 @@ export function exposureOf(settings: Settings, environment = process.env): Expos
     readable: [...new Set([...programs.filter((folder) => existsSync(folder)), ...mounts])],
     mounts,
     hidden: outermost,
-    hiddenInMounts: outermost
-      .filter((path) => mounts.some((folder) => isWithin(folder, path)))
-      .map((path) => ({ path, isFolder: statSync(path).isDirectory() })),
     shared: sharedDirOf(settings),
     homeId: sha256(hidden[0] ?? home.path).slice(0, 8),
     processes: sandbox.processes,

@@ -11,14 +11,21 @@ import { sharedDirOf } from "./environment.js";
 import { installerVariables, runInstaller } from "./programs.js";
 import { SharedWork } from "./shared-work.js";
 
+const RETRY_MS = 10 * 60_000;
 const LIBRARIES = ["pandas", "matplotlib", "numpy", "openpyxl"];
 const IMPORTED = new RegExp(`\\b(import|from)\\s+(\\w+\\s*,\\s*)*(${LIBRARIES.join("|")})\\b`);
 const NOT_FOUND = new RegExp(`No module named '(${LIBRARIES.join("|")})'`);
 
 const FOLDER = `os.path.join(root, "%s-%08x" % (sys.implementation.cache_tag, zlib.crc32(os.fsencode(sys.prefix.rstrip("/")))))`;
 // They come last on the path, and only for the Python that they were installed for: a project's own are not hidden.
-const HOOK = `import os, sys, zlib\nroot = os.path.dirname(os.path.dirname(__file__))\nsys.path.append(${FOLDER})\n`;
-// -s: the user's own packages are in a home that a sandbox does not see.
+const HOOK = `import importlib.machinery, os, sys, zlib
+here = os.path.dirname(__file__)
+root = os.path.dirname(here)
+own = importlib.machinery.PathFinder.find_spec("sitecustomize", [path for path in sys.path if path != here])
+if own: exec(own.loader.get_code("sitecustomize"), {"__name__": "sitecustomize", "__file__": own.origin})
+sys.path.append(${FOLDER})
+`;
+// Run with -I, because the user's own packages are in a home that a sandbox does not see.
 const PROBE = `import importlib.util, os, sys, zlib\nroot = sys.argv[1]\nprint(${FOLDER})\nprint(*[n for n in sys.argv[2:] if not importlib.util.find_spec(n)])`;
 const CHINESE_FONTS =
   /^(Noto Sans (CJK )?SC|Source Han Sans (SC|CN)|WenQuanYi (Micro|Zen) Hei|Noto Sans CJK JP|Droid Sans Fallback)$/;
@@ -28,6 +35,7 @@ export class PythonLibraries {
   private readonly installing = new SharedWork((news) => this.install(news));
   private prepared?: Promise<boolean>;
   private isComplete: boolean;
+  private failedAt = 0;
 
   /** A container's image brings its own. */
   constructor(
@@ -49,9 +57,11 @@ export class PythonLibraries {
 
   /** Installs what is missing, if `text` is code that imports one of them or output that misses one. True if it did. */
   async provideFor(text: string, progress: Progress): Promise<boolean> {
-    if (this.isComplete || !(IMPORTED.test(text) || NOT_FOUND.test(text))) return false;
+    if (this.isComplete || Date.now() - this.failedAt < RETRY_MS || !(IMPORTED.test(text) || NOT_FOUND.test(text)))
+      return false;
     return this.installing.join(progress).catch(async (error) => {
       progress.signal.throwIfAborted();
+      this.failedAt = Date.now();
       await progress.notice(`pandas and matplotlib could not be installed: ${messageOf(error)}`);
       return false;
     });

@@ -33,3 +33,8 @@ export class TaskFiles {
     });
   }
 }
+
+/** Where Tenax is root, gives the folders that commands write to the user that they run as. */
+export async function handTo(owner: string, { workspace, scratch }: TaskDirs): Promise<void> {
+  await promisify(execFile)("chown", ["-hR", owner, workspace, scratch]);
+}

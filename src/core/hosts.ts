@@ -12,6 +12,8 @@ export interface HostRule {
 export interface Destination {
   host: string;
   port: number;
+  /** What is sent there is not encrypted. */
+  isPlain?: boolean;
 }
 
 const range = (cidr: string) => ipaddr.parseCIDR(cidr);
@@ -58,7 +60,11 @@ export const plainHost = (hostname: string) => hostname.toLowerCase().replace(/^
 export const isAddress = (host: string) => ipaddr.IPv4.isValidFourPartDecimal(host) || ipaddr.IPv6.isValid(host);
 
 export function destinationOf({ hostname, port, protocol }: URL): Destination {
-  return { host: plainHost(hostname), port: Number(port || (protocol === "https:" ? 443 : 80)) };
+  return {
+    host: plainHost(hostname),
+    port: Number(port || (protocol === "https:" ? 443 : 80)),
+    isPlain: protocol === "http:",
+  };
 }
 
 export function parseHostRule(text: string): HostRule | undefined {

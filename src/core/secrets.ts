@@ -9,8 +9,12 @@ const STAND_IN =
 
 export const isMasked = (secret: string) => secret.length >= SHORTEST_SECRET && !STAND_IN.test(secret);
 
-/** A secret as it stands in plain text, in JSON and in a URL. */
-export const formsOf = (secret: string) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
+/** A secret as it stands in plain text, in JSON, PHP's too, in a URL and in a form. */
+export function formsOf(secret: string): string[] {
+  const [inJson, inUrl] = [JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)];
+  const inForm = new URLSearchParams({ "": secret }).toString().slice(1);
+  return [secret, inJson, inJson.replaceAll("/", "\\/"), inUrl, inUrl.replaceAll("'", "%27"), inForm];
+}
 
 /** It also masks what is added to these lists later. */
 export function createRedactor(...lists: (string | undefined)[][]): Redact {

@@ -63,7 +63,7 @@ export async function download(
     request.on("error", (error) => response.destroy(error));
     const { statusCode: status = 0, headers: received } = response;
     if (!REDIRECTS.includes(status) || !received.location) {
-      const masked = [...bound.flatMap(spellingsOf), ...(login && bound.length > 0 ? [login] : [])];
+      const masked = [...bound.flatMap(({ value }) => formsOf(value)), ...(login && bound.length > 0 ? [login] : [])];
       return { url: withStandIns(url, bound), status, headers: received, body: bodyOf(response, masked) };
     }
     response.destroy();
@@ -74,7 +74,7 @@ export async function download(
     url = webUrl(Buffer.from(received.location, "latin1").toString(), url);
     const { href } = url;
     const leaked = bound.find(
-      (each) => !isBound(each, destinationOf(url)) && spellingsOf(each).some((form) => href.includes(form)),
+      (each) => !isBound(each, destinationOf(url)) && formsOf(each.value).some((form) => href.includes(form)),
     );
     if (leaked)
       throw new Refusal(
@@ -96,18 +96,10 @@ function checked(headers: Record<string, string>): [name: string, value: string]
   });
 }
 
-/** Also as a query, a form and PHP's JSON have it. */
-const spellingsOf = ({ value }: Secret) => [
-  ...formsOf(value),
-  JSON.stringify(value).slice(1, -1).replaceAll("/", "\\/"),
-  new URLSearchParams({ "": value }).toString().slice(1),
-  encodeURIComponent(value).replaceAll("'", "%27"),
-];
-
 function withStandIns(url: URL, secrets: Secret[]): URL {
   let { href } = url;
   for (const secret of secrets)
-    for (const form of spellingsOf(secret)) href = href.replaceAll(form, standInFor(secret.name));
+    for (const form of formsOf(secret.value)) href = href.replaceAll(form, standInFor(secret.name));
   return new URL(href);
 }
 

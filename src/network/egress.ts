@@ -99,7 +99,7 @@ export class Egress {
           });
     const own = Object.values(networkInterfaces()).flatMap((list) => list?.map(({ address }) => address) ?? []);
     for (const address of addresses) {
-      const scope = own.includes(address) ? "loopback" : scopeOf(address);
+      const scope = own.some((host) => includes({ host }, { host: address })) ? "loopback" : scopeOf(address);
       if (this.policy.reachesAll || mayReach(this.policy.allowed, destination, address, scope)) continue;
       throw new Blocked(
         `${shown} is closed: ${address === host ? "it" : address} is a ${scope} address. Only the user can open it, with network.allow.`,
@@ -150,7 +150,8 @@ async function dial(destination: Destination, addresses: string[] | undefined, s
     );
   // Node gives each address a quarter of a second, which is less than a far server needs.
   const socket = connect({
-    ...destination,
+    host: destination.host,
+    port: destination.port,
     lookup: addresses && checked,
     autoSelectFamily: true,
     autoSelectFamilyAttemptTimeout: 2000,

@@ -31,7 +31,11 @@ export async function forward(
     return `Basic ${encoded}`;
   };
   const headers = mapHeaders(request, fillHeader);
-  if (bound.length > 0) headers["accept-encoding"] = ["identity"];
+  if (bound.length > 0) {
+    // Neither a part of an answer nor an unknown packing could be masked.
+    delete headers.range;
+    headers["accept-encoding"] = ["identity"];
+  }
 
   const left = new AbortController();
   response.on("close", () => left.abort());

@@ -1,9 +1,10 @@
 // A secret's value goes only to the hosts that it is bound to. Everything else sees `${secret:NAME}` or a stand-in.
 import { Refusal } from "../core/errors.js";
-import { type Destination, describeHost, includes } from "../core/hosts.js";
+import { type Destination, describeHost, includes, isLoopbackName } from "../core/hosts.js";
 import type { Secret } from "../settings/network.js";
 
-const REFERENCE = /\$\{secret:([^}\s]*)\}/g;
+// Not `${secret:0:4}` or `${secret:-x}`, which are bash's own.
+const REFERENCE = /\$\{secret:([A-Za-z_][\w-]*)\}/g;
 
 export const referenceTo = (name: string) => `\${secret:${name}}`;
 export const mentionsSecret = (text: string) => text.search(REFERENCE) >= 0;
@@ -11,9 +12,10 @@ export const mentionsSecret = (text: string) => text.search(REFERENCE) >= 0;
 /** What a command holds in place of the value. No shell or URL encoding changes it. */
 export const standInFor = (name: string, token = "") => `tenax-secret-${name}-${token}`;
 
-/** Port 80 must be named, so that a slip to http:// does not send the secret in the clear. */
+/** Plain HTTP to another machine needs a rule with the port, so that a slip to http:// sends no secret in the clear. */
 export function isBound({ hosts }: Secret, destination: Destination): boolean {
-  return hosts.some((rule) => includes(rule, destination) && (destination.port !== 80 || rule.port === 80));
+  const isExposed = destination.isPlain && !isLoopbackName(destination.host);
+  return hosts.some((rule) => includes(rule, destination) && (!isExposed || (rule.port ?? 443) !== 443));
 }
 
 export function replaceReferences(text: string, secrets: Secret[], replace: (secret: Secret) => string): string {

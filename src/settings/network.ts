@@ -26,6 +26,8 @@ export interface NetworkSettings {
   /** The company's own authorities, in PEM: those that Node does not know. */
   certificates: string[];
   secrets: Secret[];
+  /** What this shell's variables leave out. That must not stop a command that only talks to the server. */
+  notices: string[];
 }
 
 type Env = (name: string) => string | undefined;
@@ -42,30 +44,44 @@ export function isPermitted({ allow, mayAllow }: NetworkSettings, rule: HostRule
 export function readNetwork(file: LoadedFile, env: Env, configPath: string): NetworkSettings {
   const { network } = file.values;
   const beside = (path: string) => resolve(dirname(configPath), path);
+  const notices: string[] = [];
   return {
+    notices,
     allow: rulesOf(network.allow),
     mayAllow: rulesOf(network.may_allow),
     isClosedByDefault: network.default === "none",
-    proxies: readProxies(env, network),
+    proxies: readProxies(env, network, notices),
     certificates: readCertificates(env, network.ca_file && beside(network.ca_file)),
-    secrets: Object.entries(file.values.secrets).map(([name, { value, env: variable, file: path, hosts }]) => {
+    secrets: Object.entries(file.values.secrets).flatMap(([name, { value, env: variable, file: path, hosts }]) => {
       const found = value ?? (variable ? env(variable) : readText(beside(path ?? ""), `secrets.${name}.file`)?.trim());
       const fault = (text: string) => new SetupError(`${file.placeOf("secrets", name)}: secrets.${name} ${text}`);
-      if (!found) throw fault(variable ? `needs the variable ${variable}. Export it.` : "is empty.");
+      if (!found && variable) {
+        notices.push(fault(`cannot be used, because the variable ${variable} is not set.`).message);
+        return [];
+      }
+      if (!found) throw fault("is empty.");
       if (!isMasked(found)) throw fault("could not be masked, because it is a common word or has under 8 characters.");
       return { name, value: found, hosts: rulesOf(hosts), path: path && beside(path) };
     }),
   };
 }
 
-function readProxies(env: Env, given: { proxy?: string; no_proxy?: string[] }): NetworkSettings["proxies"] {
+function readProxies(
+  env: Env,
+  given: { proxy?: string; no_proxy?: string[] },
+  notices: string[],
+): NetworkSettings["proxies"] {
   const either = (name: string) => env(name) ?? env(name.toUpperCase());
+  const urlOf = (text: string) =>
+    [text.includes("://") ? text : `http://${text}`].find((url) => URL.canParse(url) && /^https?:/i.test(url));
+  const own = given.proxy ? urlOf(given.proxy) : undefined;
+  if (given.proxy && !own)
+    throw new SetupError("network.proxy is not an HTTP proxy. Set it to one such as http://proxy.example.com:3128.");
   const proxy = (name: string) => {
-    const text = either(name) ?? given.proxy;
-    const url = text && (text.includes("://") ? text : `http://${text}`);
-    if (!url || (URL.canParse(url) && /^https?:/i.test(url))) return url;
-    const setting = either(name) ? name.toUpperCase() : "network.proxy";
-    throw new SetupError(`${setting} is not an HTTP proxy. Set it to one such as http://proxy.example.com:3128.`);
+    const text = either(name);
+    if (text && !urlOf(text))
+      notices.push(`${name.toUpperCase()} is not an HTTP proxy, so tasks do not use it. Set network.proxy to one.`);
+    return (text && urlOf(text)) || own;
   };
   const except = either("no_proxy")?.split(/[,\s]+/) ?? given.no_proxy ?? [];
   if (except.includes("*")) return { except: [] };

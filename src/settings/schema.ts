@@ -112,8 +112,8 @@ export const fileSchema = z.strictObject({
       .object({})
       .catchall(secret)
       .refine(
-        (all) => Object.keys(all).every((name) => /^\w+$/.test(name)),
-        "a name may have only letters, digits and _",
+        (all) => Object.keys(all).every((name) => /^[A-Za-z_]\w*$/.test(name)),
+        "a name starts with a letter, and has only letters, digits and _",
       ),
   ),
   search: section(searchSchema),

@@ -157,6 +157,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
     ],
     notices: [
       ...file.notices,
+      ...network.notices,
       ...(isKeyOverruled ? [`${file.placeOf("llm", "api_key")}: ${OVERRULED}`] : []),
       ...mcpFile.notices,
     ],

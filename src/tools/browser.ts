@@ -15,6 +15,7 @@ export function browserSource(settings: Settings): ToolSource {
     replay: "attach",
     effect: (action) => (onlyLooks(action) ? "read" : "remote"),
     headline: ({ action, url, ref, text }) => [action, url ?? ref ?? text].filter(Boolean).join(" "),
+    subject: ({ action, url }) => (action === "open" && url) || action,
     // Models fill the arguments that an action does not use with empty values.
     normalize: (args) => ({ ...args, url: args.url || undefined, ref: args.ref || undefined }),
     async run(action, context) {

@@ -13,6 +13,7 @@ const INERT = new Set(
 const RUNNERS =
   /^(sudo|doas|env|xargs|timeout|nohup|time|command|builtin|exec|nice|setsid|stdbuf|watch|find|eval|(ba|z|da)?sh)$/;
 const TAKE_A_SCRIPT = /^(eval|watch|(ba|z|da)?sh)$/;
+const SHELLS = /^(ba|z|da)?sh$/;
 const HAVE_SUBCOMMANDS = /^(git|npm|npx|pnpm|yarn|pip3?|uv|cargo|go|docker|kubectl|gh|make|mvn|conda|apt|apt-get)$/;
 const LITERAL = new Set(["Literal", "SingleQuoted", "AnsiCQuoted"]);
 const MAX_NESTING = 4;
@@ -54,13 +55,29 @@ function partOf({ name, prefix, args }: Command, nesting: number): Part {
       ? words.slice(1, MAX_WORDS).flatMap((word) => shellParts(word, nesting + 1))
       : [];
   const disguises = [
-    ...starts.map((start) => [basename(words[start] ?? ""), ...words.slice(start + 1)].join(" ")),
+    ...starts.flatMap((start) => formsOf(words.slice(start))),
     ...nested.flatMap((part) => [part.text, ...(part.disguises ?? [])]),
   ];
-  const isDynamic = (name !== undefined && !isLiteral(name)) || nested.some((part) => part.isDynamic);
+  const [first] = args;
+  const hidesSubcommand = HAVE_SUBCOMMANDS.test(basename(program)) && first?.type === "Word" && !isLiteral(first);
+  const readsScript = SHELLS.test(basename(program)) && words.slice(1).every((word) => word.startsWith("-"));
+  const isDynamic =
+    (name !== undefined && !isLiteral(name)) || hidesSubcommand || readsScript || nested.some((part) => part.isDynamic);
   const named = HAVE_SUBCOMMANDS.test(program) ? /^\w[\w-]*$/.test(subcommand) && `${program} ${subcommand}` : program;
   const isPlain = named && !runsOthers && !isDynamic && settings.length === 0;
   return { text, disguises, isDynamic, kind: isPlain ? `${named} *` : false };
+}
+
+/** Without the program's folder, and without the options before a subcommand, as in `git -C repo push`. */
+function formsOf([path = "", ...args]: string[]): string[] {
+  const program = basename(path);
+  const follows = (at: number) => args.slice(Math.max(at - 2, 0), at).some((word) => word.startsWith("-"));
+  const last = HAVE_SUBCOMMANDS.test(program)
+    ? args.findIndex((_, at) => at > 0 && (!follows(at) || at > MAX_WORDS))
+    : 1;
+  return Array.from({ length: last < 0 ? Math.max(args.length, 1) : last }, (_, at) =>
+    [program, ...args.slice(at)].join(" "),
+  );
 }
 
 function isLiteral({ parts = [] }: Word): boolean {

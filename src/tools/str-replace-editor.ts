@@ -37,6 +37,7 @@ export const strReplaceEditor = defineTool({
   replay: "attach",
   effect: ({ command }) => (command === "view" ? "read" : "edit"),
   headline: ({ command, path }) => `${command} ${path}`,
+  subject: ({ path }) => path,
   // Models fill the arguments that a command does not use with empty values.
   normalize: (args) => ({
     ...args,

@@ -73,6 +73,8 @@ export interface Tool<Args = unknown> {
   effect(args: Args): "read" | "edit" | "command" | "remote" | "control";
   /** The argument that says most about a call. */
   headline(args: Args): string;
+  /** What the pattern of an approval rule is held against, where that is not the headline. */
+  subject?(args: Args): string;
   /** Rewrites forms that models are known to send into the schema's own. */
   normalize?(args: JsonObject): JsonObject;
   /** What it throws becomes an observation. */

@@ -2,7 +2,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { TaskFiles } from "../../src/computer/machine.js";
+import { TaskFiles } from "../../src/computer/task-files.js";
 import { Egress } from "../../src/network/egress.js";
 import { policyOf } from "../../src/network/policy.js";
 import { loadSettings } from "../../src/settings/settings.js";

@@ -7,7 +7,12 @@ import { strReplaceEditor } from "../../src/tools/str-replace-editor.js";
 function decision(tool, args, { allow = [], ask = [], deny = [], granted = [], approvals, asksFirst }) {
   const rules = { allow: allow.map(parseRule), ask: ask.map(parseRule), deny: deny.map(parseRule) };
   const task = { spec: { approvals }, state: { granted: granted.map(parseRule) } };
-  return decideOn({ rules, boxes: { computer: { asksFirst } } }, task, tool, args);
+  return decideOn(
+    { rules, boxes: { computer: { asksFirst } }, machine: () => ({ dirs: { workspace: "/home/w" } }) },
+    task,
+    tool,
+    args,
+  );
 }
 const onCommand = (command, given) => decision(bash, { command }, given).verdict;
 const grantsFor = (command, given) => decision(bash, { command }, given).grants.map(describeRule);
@@ -58,6 +63,10 @@ test.each([
   ["sudo -u me timeout 5 git push", "deny"],
   ["bash -c 'cd x; git push'", "deny"],
   ["echo $(git push)", "deny"],
+  ["git -C repo --no-pager push", "deny"],
+  ["git commit -m push", "allow"],
+  ["git $verb", "ask"],
+  ["echo git push | sh", "ask"],
   ["$GIT push", "ask"],
   ["echo git push; git pull", "allow"],
 ])("with a rule against git push, %j is %s", (command, verdict) => {
@@ -95,14 +104,14 @@ test("always for a command is no yes to what the settings single out", () => {
 
 test("a rule may name an argument, and a path counts as where it leads", () => {
   const rules = {
-    deny: ["str_replace_editor.path(.env*)"],
+    deny: ["str_replace_editor(.env*)"],
     ask: ["str_replace_editor"],
     allow: ["str_replace_editor.path(docs/*)"],
   };
-  const verdicts = ["docs/a.md", "a.md", "docs/../.env", "/workspace/.env"].map(
+  const verdicts = ["docs/a.md", "a.md", "docs/../.env", "/workspace/.env", "/home/w/.env"].map(
     (path) => decision(strReplaceEditor, { command: "create", path }, rules).verdict,
   );
-  expect(verdicts).toEqual(["allow", "ask", "deny", "deny"]);
+  expect(verdicts).toEqual(["allow", "ask", "deny", "deny", "deny"]);
 });
 
 test("a server's tool asks only if it is destructive, unless a rule says otherwise", () => {

@@ -4,11 +4,19 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { describeHost, faultOfAllowed, includes, mayReach, parseHostRule, scopeOf } from "../../src/core/hosts.js";
+import {
+  describeHost,
+  destinationOf,
+  faultOfAllowed,
+  includes,
+  mayReach,
+  parseHostRule,
+  scopeOf,
+} from "../../src/core/hosts.js";
 import { Egress } from "../../src/network/egress.js";
 import { masking } from "../../src/network/masking.js";
 import { policyOf } from "../../src/network/policy.js";
-import { isBound } from "../../src/network/secrets.js";
+import { isBound, replaceReferences } from "../../src/network/secrets.js";
 import { site } from "../support/sites.js";
 
 test.each(
@@ -95,9 +103,20 @@ test("a task keeps only what the settings still permit, and the default may be n
   expect([undefined, "public"].map((network) => policyOf(settings, network).isClosed)).toEqual([true, false]);
 });
 
-test("a secret goes to port 80 only if that is named", () => {
-  const goes = (rule, port) => isBound({ hosts: [parseHostRule(rule)] }, { host: "a.test", port });
-  expect([goes("a.test", 443), goes("a.test", 80), goes("a.test:80", 80)]).toEqual([true, false, true]);
+test.each([
+  ["a.test", "https://a.test:8443", true],
+  ["a.test", "http://a.test", false],
+  ["a.test", "http://a.test:8080", false],
+  ["a.test:443", "http://a.test:443", false],
+  ["a.test:80", "http://a.test", true],
+  ["localhost", "http://localhost:8080", true],
+])("a secret for %s goes to %s: %s", (rule, url, expected) => {
+  expect(isBound({ hosts: [parseHostRule(rule)] }, destinationOf(new URL(url)))).toBe(expected);
+});
+
+test("bash's own ways with a variable named secret are left alone", () => {
+  const script = `echo "\${secret:0:4}" \${secret:-dev}`;
+  expect(replaceReferences(script, [], String)).toBe(script);
 });
 
 test("a name is resolved once for a connection, and checked again for the next", async ({ onTestFinished }) => {

@@ -154,13 +154,12 @@ test.each([
   ['[approvals]\ndeny =\u00a0["bash"]', /:2: .*no-break/],
   ["[llm]\nmodel = “a”", /:2: .*curly quote/],
   ["```toml\n[llm]\n```", /:1: .*Remove the line/],
-  ['[approvals]\ndenied = ["bash"]', /:2: .*Did you mean deny/],
+  ['[approvals]\ndenied = ["bash"]', /:2: .*There are: allow, ask, deny/],
   ['[approvals]\ndeny = ["bash(rm"]', /:2: .*must be TOOL/],
   ['[network]\nallow = ["localhost"]', /:2: .*must name a port/],
   ['[network]\nproxy = "socks5://a.test:1"', /not an HTTP proxy/],
   ['[secrets.A]\nvalue = "long-enough"', /secrets.A.hosts: required/],
   ['[secrets.A]\nvalue = "short"\nhosts = ["a.test"]', /:1: .*could not be masked/],
-  ['[secrets.A]\nenv = "UNSET"\nhosts = ["a.test"]', /needs the variable UNSET/],
   ["[sandbox]\nmemory = 512", /sandbox.memory/],
 ])("%j is refused with its cause", (toml, cause) => {
   expect(() => load(toml)).toThrow(cause);
@@ -169,4 +168,15 @@ test.each([
 test("a local model has the window that it is served with", () => {
   const models = new Models(load('[llm]\nmodel = "a"\nfile = "/a.gguf"'), (text) => text);
   expect(models.endpointFor({ role: "agent" }).gauge.window).toBe(16_384);
+});
+
+test("a shell with a SOCKS proxy, or without a secret's variable, gets a notice and no error", () => {
+  const { notices, network } = load('[secrets.A]\nenv = "UNSET"\nhosts = ["a.test"]', {
+    https_proxy: "socks5://a.test:1",
+  });
+  expect(notices).toEqual([
+    expect.stringContaining("HTTPS_PROXY is not an HTTP proxy"),
+    expect.stringContaining("UNSET is not set"),
+  ]);
+  expect([network.secrets, network.proxies.https]).toEqual([[], undefined]);
 });

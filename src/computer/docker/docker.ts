@@ -1,15 +1,14 @@
 // A container for each task. It has no network but its loopback, on which the gateway listens.
-import { execFile } from "node:child_process";
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
 import type { ContainerCreateOptions, MountSettings } from "dockerode";
 import { formatBytes } from "../../core/text.js";
 import type { Settings } from "../../settings/settings.js";
 import { BROWSER_POLICY_DIRS, type Computer, LINUX_PATHS as PATHS, type Progress, type TaskDirs } from "../computer.js";
-import { type Exposure, ownHome } from "../environment.js";
+import { type Exposure, hiddenIn, ownHome } from "../environment.js";
 import { guarded } from "../guard.js";
+import { handTo } from "../task-files.js";
 import { type Engine, ignoringStatus } from "./engine.js";
 import type { Execution } from "./exec.js";
 import { defaultImage, Images } from "./image.js";
@@ -66,7 +65,7 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
           ...BROWSER_POLICY_DIRS.map((path) => bind(join(dirs.trust, "policies"), path)),
           ...(process.platform === "linux" ? [bind(process.execPath, LENT_NODE)] : []),
           ...exposure.mounts.map((path) => bind(path, path)),
-          ...exposure.hiddenInMounts.map(
+          ...hiddenIn(exposure.mounts, exposure.hidden).map(
             ({ path, isFolder }): MountSettings =>
               isFolder ? { Type: "tmpfs", Source: "", Target: path } : bind("/dev/null", path),
           ),
@@ -88,7 +87,7 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
     if (found?.State.Running && found.Config.Labels["tenax.box"] === boxId) return found;
     if (found) await remove(dirs.taskId);
     await images.provide(image, progress);
-    if (user === STAND_IN_FOR_ROOT) await promisify(execFile)("chown", ["-hR", user, dirs.workspace, dirs.scratch]);
+    if (user === STAND_IN_FOR_ROOT) await handTo(user, dirs);
     const options = optionsOf(dirs);
     const container = await client.createContainer({ ...options, Labels: { ...options.Labels, "tenax.box": boxId } });
     await container.start().catch((error) => {

@@ -1,4 +1,5 @@
 // The browsers that run: one for each thread that uses one, until it is idle or its task ends.
+import { setTimeout as sleep } from "node:timers/promises";
 import { Turns } from "../../computer/turns.js";
 import { Workspace } from "../../computer/workspace.js";
 import { objectOf, textOf, tryParseJson } from "../../core/json.js";
@@ -10,12 +11,16 @@ import { place } from "./placement.js";
 import { BrowserLost, Playwright } from "./playwright.js";
 import { Session } from "./session.js";
 
+/** A thread keeps the profile for this long after its last action, which is time to think of the next. */
+const LEASE_MS = 60_000;
+
 interface Held {
   taskId: string;
   thread: string;
   session: Session;
   /** Lets the task's box be closed. */
   letGo(): void;
+  usedAt: number;
   idleTimer?: NodeJS.Timeout;
 }
 
@@ -28,11 +33,15 @@ export class Browsers {
     this.chromium = new Chromium(settings);
   }
 
-  perform(action: Action, context: ToolContext): Promise<Observation> {
+  async perform(action: Action, context: ToolContext): Promise<Observation> {
     const { taskId, thread } = context.call;
     const { profile, cdpUrl } = this.settings.browser;
     // A profile can be open in one browser only, so threads take it in turn.
     const key = profile && !cdpUrl ? "profile" : `${taskId}/${thread}`;
+    const isAnothers = (held?: Held) =>
+      held && (held.taskId !== taskId || held.thread !== thread) && Date.now() - held.usedAt < LEASE_MS;
+    while (this.turns.isTaken(key) || isAnothers(this.held.get(key)))
+      await sleep(50, undefined, { signal: context.signal });
     return this.turns.take(key, async () => {
       context.signal.throwIfAborted();
       const known = this.held.get(key);
@@ -65,6 +74,7 @@ export class Browsers {
         if (!(error instanceof BrowserLost)) throw error;
         return lost(`The browser ${error.message}, and was closed. The action's outcome is unknown.`, await lastPage());
       } finally {
+        held.usedAt = Date.now();
         const closeIfIdle = () => this.turns.isTaken(key) || this.turns.take(key, () => this.stop(key));
         held.idleTimer = setTimeout(closeIfIdle, this.settings.sandbox.idleSeconds * 1000).unref();
       }
@@ -82,7 +92,13 @@ export class Browsers {
     const { taskId, thread } = context.call;
     const placement = await place(context, thread, this.chromium);
     const server = await Playwright.start(placement.launch, context.signal);
-    const held = { taskId, thread, session: new Session(server, placement), letGo: context.boxes.hold(taskId) };
+    const held = {
+      taskId,
+      thread,
+      usedAt: Date.now(),
+      session: new Session(server, placement),
+      letGo: context.boxes.hold(taskId),
+    };
     this.held.set(key, held);
     // The tab that the user is looking at stays theirs.
     if (this.settings.browser.cdpUrl) await server.call("tabs", { action: "new" }, context.signal);

@@ -1,4 +1,5 @@
 // One thread's browser: it carries out an action, and then looks at the page.
+
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
@@ -7,6 +8,7 @@ import { callKey } from "../../core/entries.js";
 import { Refusal } from "../../core/errors.js";
 import { destinationOf, isLoopbackName } from "../../core/hosts.js";
 import { type JsonObject, textOf, tryParseJson } from "../../core/json.js";
+import { createRedactor } from "../../core/secrets.js";
 import { clip, count, oneLine, paragraphs } from "../../core/text.js";
 import { Blocked } from "../../network/egress.js";
 import { fillSecrets, isBound, mentionsSecret } from "../../network/secrets.js";
@@ -122,6 +124,9 @@ export class Session {
   /** Every answer may tell of a new page or of downloads. */
   private async call(tool: string, args: JsonObject, context: ToolContext): Promise<Answer> {
     const answer = await this.server.call(tool, args, context.signal);
+    // Masked before anything is cut or searched, because a part of a value could no longer be recognized.
+    const redact = createRedactor(context.egress.policy.secrets.map(({ value }) => value));
+    for (const [heading, text] of answer.sections) answer.sections.set(heading, redact(text));
     const [, url, title = ""] =
       /^- Page URL: (.*)(?:\n- Page Title: (.*))?/.exec(answer.sections.get("Page") ?? "") ?? [];
     if (url) this.page = { url, title: clip(title, 200) };
@@ -167,6 +172,7 @@ export class Session {
         `${JSON.stringify(clip(given, 200))} is neither an http or https address nor a file in the workspace.`,
       );
     await this.requireOpen(whole, context);
+    this.holdsSecret ||= mentionsSecret(whole);
     return fillSecrets(whole, context.egress.policy.secrets, destinationOf(new URL(whole)), encodeURIComponent);
   }
 

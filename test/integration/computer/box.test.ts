@@ -1,12 +1,12 @@
 // What every computer does about crashes, limits and Python's libraries.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { computers, envFor, resultsIn, sandboxes } from "../../support/computers.js";
 import { sharedTenax, testAlone } from "../../support/fixtures.js";
 import { ask, bash, editor, python } from "../../support/scripted-model.js";
 import { site } from "../../support/sites.js";
-import { API_KEY, awaitFile, processesWith, TOKEN, upload } from "../../support/tenax.js";
+import { API_KEY, awaitFile, processesWith, TOKEN, tempDir, upload } from "../../support/tenax.js";
 import { gate, until } from "../../support/wait.js";
 
 const PERMIT = '[network]\nmay_allow = ["127.0.0.1"]\n';
@@ -45,6 +45,21 @@ describe.each(computers)("in %s", (kind) => {
 });
 
 describe.each(sandboxes)("in %s", (kind) => {
+  testAlone(
+    "a settings file stays hidden in a mount, also in one that is reached through a link",
+    async ({ tenax, onTestFinished }) => {
+      const dir = tempDir();
+      onTestFinished(() => rmSync(dir, { recursive: true }));
+      mkdirSync(join(dir, "real"));
+      symlinkSync("real", join(dir, "link"));
+      writeFileSync(join(dir, "real/notes"), "shared\n");
+      writeFileSync(join(dir, "real/tenax.toml"), `[sandbox]\nmounts = ["${dir}/link"]`);
+      Object.assign(tenax.env, envFor(kind), { TENAX_CONFIG: join(dir, "real/tenax.toml") });
+      const [result] = await resultsIn(await tenax.start(), [bash(`cat ${dir}/link/*`)]);
+      expect([result.includes("shared"), result.includes("mounts")]).toEqual([true, false]);
+    },
+  );
+
   const tenax = sharedTenax({ env: envFor(kind), toml: `${PERMIT}[sandbox]\nprocesses = 200\nidle_seconds = 2\n` });
   const isOpen = (id) => existsSync(join(tenax.home, "boxes", id));
 

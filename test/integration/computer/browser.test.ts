@@ -113,6 +113,18 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
     expect(results[4]).toContain("Scripts cannot be run");
   });
 
+  test("a secret in an address cannot be read back", async () => {
+    const padded = `${bank.url}/${"x".repeat(262)}?k=\${secret:BANK}`;
+    const results = await resultsIn(tenax, [open(padded), browse("evaluate", { text: "btoa(location.href)" })], {
+      network,
+    });
+    expect(bank.requests.some(({ url }) => url.endsWith(`?k=${PASSWORD}`))).toBe(true);
+    expect(results).toEqual([
+      expect.not.stringContaining(PASSWORD.slice(0, 6)),
+      expect.stringContaining("Scripts cannot be run"),
+    ]);
+  });
+
   test.runIf(kind === "docker" || kind === "bubblewrap")(
     "it sees the task's files and servers, trusts the company, and sees no more",
     async () => {
