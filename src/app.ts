@@ -139,7 +139,7 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
   const workflows = new TaskWorkflows(connect, taskQueueOf(home.journal.id));
   const dispatcher = new Dispatcher(home, workflows);
   const tasks = new TaskService(home, dispatcher, (id) => temporal && workflowUrl(temporal, id));
-  return { handler: createApi(tasks, home), dispatcher };
+  return { handler: createApi({ tasks, home }), dispatcher };
 }
 
 async function work(home: OpenHome, temporal: TemporalTarget, computer: Computer, teardown: Teardown) {

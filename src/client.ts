@@ -1,7 +1,9 @@
 // A client of the HTTP API. It loads none of the server's code.
+
 import { createParser } from "eventsource-parser";
 import type { StreamedEvent } from "./core/events.js";
 import { isObject, tryParseJson } from "./core/json.js";
+import type { NewSchedule, Schedule } from "./core/schedule.js";
 import type { NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
 
 /** The server's refusal. Its message names the cause. */
@@ -62,6 +64,59 @@ export class TenaxClient {
 
   resume(id: string): Promise<Task> {
     return this.json("POST", pathOf(id, "resume"));
+  }
+
+  pause(id: string): Promise<Task> {
+    return this.json("POST", pathOf(id, "pause"));
+  }
+
+  retryStep(id: string, stepId: string): Promise<Task> {
+    return this.json("POST", pathOf(id, "steps", stepId, "retry"));
+  }
+
+  skipStep(id: string, stepId: string): Promise<Task> {
+    return this.json("POST", pathOf(id, "steps", stepId, "skip"));
+  }
+
+  replan(id: string, text?: string): Promise<Task> {
+    return this.json("POST", pathOf(id, "replan"), { text });
+  }
+
+  /** The tasks that have all these labels, each as name:value. */
+  cancelAll(labels: string[]): Promise<{ cancelled: string[] }> {
+    return this.json(
+      "POST",
+      `/v1/tasks/cancel?${new URLSearchParams(labels.map((label): [string, string] => ["label", label]))}`,
+    );
+  }
+
+  fork(id: string, from: { afterEvent: number; prompt?: string }): Promise<Task> {
+    return this.json("POST", pathOf(id, "fork"), from);
+  }
+
+  /** Bytes, because a patch keeps the encoding of the files that it changes. */
+  async diff(id: string): Promise<Uint8Array> {
+    return new Uint8Array(await (await this.request(pathOf(id, "diff"))).arrayBuffer());
+  }
+
+  async export(id: string, format: "markdown" | "jsonl"): Promise<string> {
+    return (await this.request(`${pathOf(id, "export")}?format=${format}`)).text();
+  }
+
+  createSchedule(schedule: NewSchedule): Promise<Schedule> {
+    return this.json("POST", "/v1/schedules", schedule);
+  }
+
+  listSchedules(): Promise<{ schedules: Schedule[] }> {
+    return this.json("GET", "/v1/schedules");
+  }
+
+  controlSchedule(id: string, verb: "pause" | "resume" | "trigger"): Promise<Schedule> {
+    return this.json("POST", `/v1/schedules/${encodeURIComponent(id)}/${verb}`);
+  }
+
+  async removeSchedule(id: string): Promise<void> {
+    await this.request(`/v1/schedules/${encodeURIComponent(id)}`, { method: "DELETE" });
   }
 
   async remove(id: string): Promise<void> {

@@ -46,7 +46,7 @@ export async function startWorker(
   const boxes = new Boxes(computer, settings);
   const sources = await toolSources(settings);
   const activities = createActivities({
-    journal,
+    journal: journal.patient(),
     hostId,
     models,
     boxes,

@@ -2,11 +2,13 @@ import { imageRef, sha256 } from "../computer/hash.js";
 import type { Jobs } from "../computer/jobs.js";
 import { type CallRef, callKey, type Entry, ofKind, type ToolCall } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
+import type { PlanDraft } from "../core/plan-draft.js";
 import type { Activities, Pending } from "../core/protocol.js";
 import type { Resolution } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clip, paragraphs } from "../core/text.js";
 import { addWork } from "../core/usage.js";
+import type { Journal } from "../store/journal.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Observation, ToolResult } from "../tools/tool.js";
 import type { ValidCall } from "../tools/toolbox.js";
@@ -16,6 +18,8 @@ import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { type Offer, offerTo } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
+import { approvedPlan } from "./plan-approval.js";
+import { holdUp, slumber } from "./waits.js";
 
 type Acted = Awaited<ReturnType<Activities["act"]>>;
 
@@ -35,19 +39,21 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   const stored = actedIn(entries, call, position);
   if (stored) return stored;
 
-  const { jobs } = dependencies.machine(taskId);
-  const wasWaiting = await hasRunningJob(jobs, thread);
+  const hasBegun = ofKind(entries, "started").some((entry) => entry.position === position);
+  const held = !hasBegun && (await holdUp(dependencies, task));
+  if (held) return held;
+  const wasWaiting = await hasRunningJob(dependencies.machine(taskId).jobs, thread);
   const offer = await offerTo(dependencies, task, thread, attempt.signal);
   const checked = offer.check(call);
-  // Its server may have died with the worker, so that the tool is no longer known.
-  const hasBegun = ofKind(entries, "started").some((entry) => entry.position === position);
-  const result =
+  const resolution = resolutionOf(entries, position);
+  // A call that has begun and is no longer known is one whose server died with the worker.
+  const ran =
     "fault" in checked
       ? { text: hasBegun ? UNKNOWN_OUTCOME : checked.fault, isError: true }
-      : (!hasBegun && (await holdBack(dependencies, task, ref, checked, resolutionOf(entries, position)))) ||
-        (await run(dependencies, task, ref, attempt, checked, offer, resolutionOf(entries, position)));
+      : (!hasBegun && (await holdBack(dependencies, task, ref, checked, resolution))) ||
+        (await run(dependencies, task, ref, attempt, checked, offer, resolution));
+  const result = await afterWaiting(journal, task, ref, ran, resolution);
   if ("kind" in result) return result;
-  if ("question" in result) return ask(journal, ref, { kind: "question", text: result.question });
 
   const saved = await journal.change(taskId, async (change) => {
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
@@ -65,6 +71,19 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   if (attempt.isCancelled()) attempt.signal.throwIfAborted();
   if (!saved.result) throw new Error("The call's result was not stored.");
   return saved.result;
+}
+
+/** Some results are requests to wait: for an answer, for a time, or for a plan's approval. */
+async function afterWaiting(
+  journal: Journal,
+  task: TaskRecord,
+  ref: CallRef,
+  result: ToolResult | Pending,
+  resolution: Resolution | undefined,
+): Promise<Observation | { draft: PlanDraft } | Pending> {
+  if ("question" in result) return ask(journal, ref, { kind: "question", text: result.question });
+  if ("sleepSeconds" in result) return slumber(journal, ref, result.sleepSeconds);
+  return "draft" in result && task.spec.approvePlan ? approvedPlan(journal, ref, result.draft, resolution) : result;
 }
 
 /** What comes of a call that may not run, or not yet. */
@@ -155,6 +174,7 @@ function actedIn(turn: Entry[], call: ToolCall, position: number): Acted | undef
     kind: "observed",
     digest: result.isWait ? undefined : sha256(sameness).slice(0, 12),
     whileWaiting: call.fault ? undefined : result.whileWaiting,
+    slept: result.slept,
     claim: result.claim && shorten(result.claim),
   };
 }

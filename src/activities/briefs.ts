@@ -15,8 +15,11 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
   if (!plan || !step) {
     return paragraphs(
       prompt,
+      task.spec.background,
       inputsOf(task),
       check && mustPass(check),
+      task.spec.outputSchema &&
+        `End by calling terminate with an output that fits this JSON Schema: ${JSON.stringify(task.spec.outputSchema)}`,
       mode === "plan" && "Begin by calling planning.",
     );
   }
@@ -24,6 +27,7 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
   const outcomes = await Promise.all(needed.map((each) => outcomeOf(journal, task.id, each)));
   return paragraphs(
     `You are doing one step of a plan. The user's request was:\n${prompt}`,
+    task.spec.background,
     inputsOf(task),
     `The plan, "${plan.title}":\n${plan.steps.map(({ id, title }) => `${id}. ${title}`).join("\n")}`,
     plan.rationale && `Its rationale: ${plan.rationale}`,
@@ -80,7 +84,11 @@ export async function reportOf(journal: JournalReader, taskId: string, plan: Pla
     );
   }
   if (unfinishedSteps(plan).length === 0)
-    return paragraphs("Every step is completed.", outcomes, "Now give the user the final answer.");
+    return paragraphs(
+      `Every step is completed${plan.steps.some(({ status }) => status === "skipped") ? " or skipped" : ""}.`,
+      outcomes,
+      "Now give the user the final answer.",
+    );
   return paragraphs(
     "The plan did not complete.",
     outcomes,

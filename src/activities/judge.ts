@@ -98,7 +98,7 @@ async function caseOf(
     !step && dropped && `# Unfinished steps that were dropped from the plan\n${dropped.join("\n")}`,
     `# Tool calls and results\n${evidenceIn(await journal.entries(ref, ref.turn - EVIDENCE_TURNS, ref.turn), tokens * 0.4)}`,
     `# Files in the workspace\n${share(files.join("\n"), 0.07) || "None."}`,
-    `# The agent's claim\n${share(claim.answer ?? "It gave no answer.", 0.12)}`,
+    `# The agent's claim\n${share(paragraphs(claim.answer, JSON.stringify(claim.output)) || "It gave no answer.", 0.12)}`,
     ONLY_JSON,
   );
 }

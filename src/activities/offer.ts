@@ -1,4 +1,5 @@
 // The tools of a thread: those that it may call, and those whose schemas its requests carry.
+
 import { AGENTS, type AgentProfile } from "../core/agents.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
@@ -6,6 +7,7 @@ import { estimateTokens } from "../core/tokens.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import { matchesWildcards } from "../core/wildcards.js";
 import { catalogueOf, FIND_TOOLS } from "../tools/find-tools.js";
+import { terminateWithOutput } from "../tools/terminate.js";
 import type { Listing, Tool } from "../tools/tool.js";
 import { type CheckedCall, definitionOf, Toolbox } from "../tools/toolbox.js";
 import type { Dependencies } from "./dependencies.js";
@@ -22,8 +24,8 @@ export function agentOf(task: TaskRecord, thread: string): AgentProfile {
   return agent;
 }
 
-export function mustPlanFirst(task: TaskRecord): boolean {
-  return task.spec.mode === "plan" && !task.state.plan;
+export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): boolean {
+  return thread === ROOT_THREAD && (state.needsNewPlan === true || (spec.mode === "plan" && !state.plan));
 }
 
 export async function offerTo(
@@ -47,8 +49,10 @@ export class Offer {
     builtIn: Tool[],
     listings: Listing[],
   ) {
+    const { outputSchema } = task.spec;
+    const withOutput = outputSchema && thread === ROOT_THREAD ? [terminateWithOutput(outputSchema)] : [];
     // The built-in tools come last, so that no other can take the name of one.
-    this.toolbox = new Toolbox([...listings.flatMap(({ tools }) => tools), ...builtIn]);
+    this.toolbox = new Toolbox([...listings.flatMap(({ tools }) => tools), ...builtIn, ...withOutput]);
     const mayPlan = thread === ROOT_THREAD && task.spec.mode !== "direct";
     const all = this.toolbox.tools.map(({ name }) => name);
     const names = agentOf(task, thread).tools.flatMap((pattern) =>
@@ -60,7 +64,10 @@ export class Offer {
   }
 
   check(call: ToolCall): CheckedCall {
-    return this.toolbox.check(call, mustPlanFirst(this.task) ? BEFORE_THE_PLAN : this.callable.map(({ name }) => name));
+    return this.toolbox.check(
+      call,
+      mustPlanFirst(this.task, this.thread) ? BEFORE_THE_PLAN : this.callable.map(({ name }) => name),
+    );
   }
 
   /** They change only when the thread loads a tool or a server changes, because a change empties the provider's cache. */

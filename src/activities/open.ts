@@ -1,6 +1,7 @@
 import { ROOT_THREAD } from "../core/entries.js";
 import { releaseSteps, type StepChange } from "../core/plan.js";
 import { type Opening, taskQueueOf } from "../core/protocol.js";
+import { changesFor } from "../core/steering.js";
 import { hasEnded } from "../core/task.js";
 import type { Dependencies } from "./dependencies.js";
 
@@ -12,17 +13,25 @@ export async function open(
   const { result } = await journal.change(taskId, async (change) => {
     const { status, state } = change.task;
     if (hasEnded(status)) return undefined;
-    change.setStatus("running");
+    change.takeUp();
     change.stopWaiting(() => true);
     if (state.plan) {
       const orphans = state.plan.steps.filter((step) => step.status === "in_progress");
       const requeued = orphans.map(({ thread }): StepChange => ({ thread, status: "not_started" }));
       change.changeSteps(state.release ? releaseSteps(state.plan) : requeued);
     }
-    state.release = undefined;
+    const controls = state.steering ?? [];
+    for (const control of controls) if (state.plan) change.changeSteps(changesFor(state.plan, control));
+    Object.assign(state, { release: undefined, steering: undefined });
     const turn = await change.nextTurn({ taskId, thread: ROOT_THREAD });
     // A SQLite journal has one host. On the workflow's own queue, Temporal hands activities over without a poll.
-    return { hostQueue: taskQueueOf(journal.id), limits, turn, plan: state.plan };
+    return {
+      hostQueue: taskQueueOf(journal.id),
+      limits,
+      turn,
+      plan: state.plan,
+      wasSteered: controls.length > 0 || undefined,
+    };
   });
   return result;
 }

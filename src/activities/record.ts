@@ -4,7 +4,8 @@ import { droppedSteps, publicPlan, unfinishedSteps } from "../core/plan.js";
 import { planMarkdown } from "../core/plan-text.js";
 import type { Activities, Change } from "../core/protocol.js";
 import { hasEnded, type TaskStatus } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
+import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { isDiskFull } from "../store/disk.js";
 import type { TaskChange } from "../store/task-change.js";
 import { reportOf } from "./briefs.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
@@ -31,7 +32,7 @@ async function apply(tx: TaskChange, change: Change): Promise<unknown> {
     case "plan": {
       const dropped = droppedSteps(state.plan, change.plan).map(({ title }) => title);
       if (dropped.length > 0) state.dropped = [...(state.dropped ?? []), ...dropped];
-      state.plan = change.plan;
+      Object.assign(state, { plan: change.plan, needsNewPlan: undefined });
       return tx.emit({ type: "plan", data: { ...publicPlan(change.plan), revision: change.plan.revision } });
     }
     case "steps":
@@ -67,7 +68,10 @@ export async function startSteps(
   const { result, task } = await dependencies.journal.change(taskId, (tx) =>
     tx.once(attempt.key, async () => {
       if (await tx.hasUnreadMessages({ taskId, thread: ROOT_THREAD })) return "unread" as const;
-      tx.changeSteps(threads.map((thread) => ({ thread, status: "in_progress" })));
+      const isSkipped = (thread: string) => stepOf(tx.task, thread)?.status === "skipped";
+      tx.changeSteps(
+        threads.filter((thread) => !isSkipped(thread)).map((thread) => ({ thread, status: "in_progress" })),
+      );
       const started = [];
       for (const thread of threads) started.push({ thread, turn: await tx.nextTurn({ taskId, thread }) });
       return started;
@@ -77,12 +81,23 @@ export async function startSteps(
   return result;
 }
 
+export async function takeSteering(
+  { journal }: Dependencies,
+  { taskId }: { taskId: string },
+  attempt: Attempt,
+): ReturnType<Activities["takeSteering"]> {
+  const { result } = await journal.change(taskId, (tx) =>
+    tx.once(attempt.key, async () => (hasEnded(tx.task.status) ? [] : (tx.task.state.steering?.splice(0) ?? []))),
+  );
+  return result;
+}
+
 export async function mirrorPlan({ machine }: Dependencies, { id, state: { plan } }: TaskRecord): Promise<void> {
   if (!plan) return;
   await machine(id)
     .workspace.write(".tenax/todo.md", planMarkdown(plan))
     .catch((error) => {
       // The agent may have put something else in its place, which is no reason to stop its task.
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal || isDiskFull(error))) throw error;
     });
 }

@@ -1,9 +1,11 @@
 // What a task hands back: its answer and its files.
+
 import type { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
+import { outputOf } from "../core/output.js";
 import type { Outcome } from "../core/protocol.js";
 import type { FileInfo } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
+import type { TaskRecord, TaskState } from "../core/task-record.js";
 import { claimOf } from "./briefs.js";
 import type { Dependencies } from "./dependencies.js";
 
@@ -16,11 +18,15 @@ export async function resultOf(
   { journal, machine }: Dependencies,
   task: TaskRecord,
   outcome: Outcome,
-): Promise<{ answer?: string; files: FileInfo[] }> {
+): Promise<Pick<TaskState, "answer" | "output" | "files" | "checkFilesChanged">> {
   const { workspace } = machine(task.id);
   const claim = await claimOf(journal, task.id, ROOT_THREAD, outcome.claimTurn);
   const files = await filesOf(workspace, claim?.files ?? [], Date.parse(task.spec.createdAt));
   if (outcome.status !== "completed") return { answer: claim?.answer, files };
+
+  const found = claim && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
+  if (found && "output" in found)
+    return { answer: claim.answer ?? JSON.stringify(found.output), output: found.output, files };
 
   const lastStep = task.state.plan?.steps.at(-1);
   const answer =

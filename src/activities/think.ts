@@ -19,6 +19,7 @@ import { tell } from "./notices.js";
 import { agentOf, offerTo } from "./offer.js";
 import { type Asked, storeReply, thoughtOf } from "./replies.js";
 import { systemPrompt } from "./system-prompt.js";
+import { holdUp } from "./waits.js";
 
 const MAX_OVERFLOWS = 6;
 const EXPECTED_REPLY_TOKENS = 1000;
@@ -36,8 +37,11 @@ export async function think(
   const task = await journal.load(taskId);
   const stored = await windows.read(ref);
   const current = stored.turns.findLast((each) => numberOf(each) === turn) ?? [];
+  const hasReply = ofKind(current, "reply").length > 0;
+  const held = !hasReply && (await holdUp(dependencies, task));
+  if (held) return held;
   const offer = await offerTo(dependencies, task, thread, attempt.signal);
-  if (ofKind(current, "reply").length > 0) return thoughtOf(offer, current);
+  if (hasReply) return thoughtOf(offer, current);
   await tell(journal, task, thread, offer.notices);
 
   const inputs = await newInputs(journal, task, ref, stored);

@@ -4,6 +4,7 @@ import { type Claim, claimIn, type Entry, type EntryBodies, ofKind, type TurnRef
 import { messageOf } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN, MAX_REASON_CHARS } from "../core/limits.js";
 import { filesClaimedIn } from "../core/named-files.js";
+import { outputOf } from "../core/output.js";
 import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle } from "../core/text.js";
@@ -16,6 +17,7 @@ import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
 import { mustPlanFirst } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
+import { holdUp } from "./waits.js";
 
 type Finding = EntryBodies["verdict"];
 
@@ -41,6 +43,8 @@ export async function verify(
   }
 
   const task = await journal.load(taskId);
+  const held = !hasBegun && (await holdUp(dependencies, task));
+  if (held) return held;
   const claim = claimIn(entries);
   if (!claim) throw new Error(`Turn ${turn} of ${thread} claims nothing.`);
   const found = await examine(dependencies, task, ref, entries, claim, attempt);
@@ -71,8 +75,13 @@ async function examine(
   attempt: Attempt,
 ): Promise<Finding | Failed | Pending> {
   const step = stepOf(task, ref.thread);
-  if (mustPlanFirst(task))
-    return { passed: false, reason: "This task must be done through a plan, and there is none. Call planning." };
+  if (mustPlanFirst(task, ref.thread))
+    return {
+      passed: false,
+      reason: `This task must be done through a ${task.state.plan ? "new " : ""}plan, and there is none. Call planning.`,
+    };
+  const output = !step && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
+  if (output && "fault" in output) return { passed: false, reason: output.fault };
   const check = step ? step.check : task.spec.check;
   const resolution = resolutionOf(entries, CHECK_POSITION);
   // A step's check is a command that the model wrote. The task's is the user's, but it runs what the model has written.

@@ -1,15 +1,18 @@
 // The `tenax` command. Each command loads its own code, so that the quick ones stay quick.
+
 import { Command, CommanderError, Option } from "commander";
 import { ApiError } from "../client.js";
 import { codeOf, messageOf, Refusal, rootCause, SetupError } from "../core/errors.js";
-import { APPROVAL_POLICIES, MODES } from "../core/task.js";
 import { loadSettings } from "../settings/settings.js";
 import { VERSION } from "../settings/version.js";
+import { collect, join } from "./command.js";
 import { EXIT } from "./exit.js";
+import { addHistoryCommands } from "./history-commands.js";
+import { addRepositoryCommands } from "./repository-commands.js";
+import { addScheduleCommands } from "./schedule-commands.js";
+import { withTaskOptions } from "./task-options.js";
 import { printable, say } from "./terminal.js";
 
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-const join = (value: string, earlier?: string) => (earlier ? `${earlier},${value}` : value);
 const serving = () => import("./serve.js");
 const following = () => import("./run.js");
 const mcp = () => import("./mcp.js");
@@ -58,23 +61,7 @@ program
   .description("run a worker alone")
   .action(async () => exitWith(await (await serving()).work(loadSettings())));
 
-taskCommand("run <prompt>", 'run a task to its end; "-" reads the prompt from standard input')
-  .option("-f, --file <path>", "put a file or a folder in the workspace; may be repeated", collect)
-  .option("--check <command>", "a command that must exit 0 before the task is completed")
-  .option("--agent <name>", "the agent's profile")
-  .option("--model <name>", "one of the configured models")
-  .option("--budget <limits>", "such as turns=50,tokens=2000000,usd=2,seconds=3600", join)
-  .addOption(new Option("--mode <mode>", "let the model decide, plan first, or never plan").choices(MODES))
-  .addOption(
-    new Option("--approvals <policy>", "ask: before each call that changes something").choices(APPROVAL_POLICIES),
-  )
-  .addOption(new Option("--network <reach>", "none: no network; public: the internet").choices(["none", "public"]))
-  .addOption(
-    new Option("--allow-host <host>", "open a private host, if the settings permit it; may be repeated")
-      .argParser<string[]>(collect)
-      .conflicts("network"),
-  )
-  .option("--label <name:value>", "may be repeated", collect)
+withTaskOptions(taskCommand("run <prompt>", 'run a task to its end; "-" reads the prompt from standard input'))
   .option("-d, --detach", "print the task's id and leave it running")
   .addHelpText(
     "after",
@@ -105,14 +92,31 @@ taskCommand("answer <id> [text]", "answer a task's question, or approve or deny 
   .addOption(new Option("--approve", "allow the call").conflicts("deny"))
   .addOption(new Option("--always", "allow the call, and its like for the rest of the task").conflicts("deny"))
   .option("--budget <limits>", "new totals for a task that asks for more, such as turns=100,usd=5", join)
+  .option("--step <title>", "approve a plan with these steps in place of its own, in order; may be repeated", collect)
   .option("--deny", "refuse the call; the text is the reason")
   .action(async (id, text, options) => exitWith(await (await verbs()).answer(loadSettings(), id, text, options)));
 
-taskCommand("cancel <id>", "stop a task and all that it runs").action(async (id, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.cancel(id))),
+taskCommand("cancel [id]", "stop a task and all that it runs")
+  .option("--label <name:value>", "in place of an id: every task with these labels; may be repeated", collect)
+  .action(async (id, options) => exitWith(await (await verbs()).cancel(loadSettings(), id, options)));
+
+taskCommand("pause <id>", "let nothing new start until the task is resumed").action(async (id, options) =>
+  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.pause(id))),
 );
 
-taskCommand("resume <id>", "go on with a blocked, failed or cancelled task").action(async (id, options) =>
+taskCommand("retry <id> <step>", "run a step again that did not complete").action(async (id, step, options) =>
+  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.retryStep(id, step))),
+);
+
+taskCommand("skip <id> <step>", "go on without a step, stopping it if it runs").action(async (id, step, options) =>
+  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.skipStep(id, step))),
+);
+
+taskCommand("replan <id> [text]", "ask for a new plan, and say what to change").action(async (id, text, options) =>
+  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.replan(id, text))),
+);
+
+taskCommand("resume <id>", "go on with a paused, blocked, failed or cancelled task").action(async (id, options) =>
   exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.resume(id))),
 );
 
@@ -151,6 +155,9 @@ for (const [usage, description, verb] of [
     .description(description)
     .action(async (name) => exitWith(await (await mcp())[verb](loadSettings(), name)));
 }
+
+for (const addCommands of [addRepositoryCommands, addHistoryCommands, addScheduleCommands])
+  addCommands(program, exitWith);
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;

@@ -16,7 +16,10 @@ const describeGrants = (rules: string[]) => printable(rules.map((rule) => oneLin
 
 export function howToAnswer(taskId: string, { id, kind, always }: PendingItem): string {
   const widely = always ? `, or --always for ${describeGrants(always)}` : "";
-  const others = kind === "budget" ? "--deny, or --budget with new limits" : `--deny${widely}`;
+  const others =
+    kind === "budget"
+      ? "--deny, or --budget with new limits"
+      : `--deny${widely}${kind === "plan" ? ", or --step for each step of your own" : ""}`;
   return `tenax answer ${taskId} --item ${id} ${kind === "question" ? '"your answer"' : `--approve (or ${others})`}`;
 }
 

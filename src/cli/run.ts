@@ -1,38 +1,26 @@
 import { statSync } from "node:fs";
-import { Refusal, SetupError } from "../core/errors.js";
-import { hasEnded, type NewTask, type Task } from "../core/task.js";
+import { SetupError } from "../core/errors.js";
+import { hasEnded, type Task } from "../core/task.js";
 import { describeModel } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
-import { describeIssues, newTaskSchema } from "../tasks/requests.js";
 import { type Connection, connect, connectOrServe, connectOrSpawn } from "./connection.js";
 import { EXIT } from "./exit.js";
 import { Follower } from "./follow.js";
-import { parseBudget, parseLabels, readInputs, textOrStdin } from "./inputs.js";
+import { newTaskOf } from "./new-task.js";
+import type { TaskOptions } from "./task-options.js";
 import { progressColors as colors, print, printJson, say } from "./terminal.js";
 
-export interface RunOptions extends Pick<NewTask, "check" | "agent" | "model" | "mode" | "approvals" | "network"> {
-  budget?: string;
-  allowHost?: string[];
-  file?: string[];
-  label?: string[];
+export interface RunOptions extends TaskOptions {
   detach?: boolean;
   json?: boolean;
 }
 
-export async function run(settings: Settings, prompt: string, options: RunOptions): Promise<number> {
-  const { file = [], label = [], budget, allowHost, detach, json, ...rest } = options;
-  const request = {
-    ...rest,
-    ...(allowHost && { network: { allow: allowHost } }),
-    prompt: await textOrStdin(prompt),
-    files: await readInputs(file),
-    labels: parseLabels(label),
-    budget: budget === undefined ? undefined : parseBudget(budget),
-  };
-  // Checked here too, so that a slip of the hand starts no server.
-  const checked = newTaskSchema.safeParse(request);
-  if (!checked.success) throw new Refusal("invalid", describeIssues(checked.error));
-
+export async function run(
+  settings: Settings,
+  prompt: string,
+  { detach, json, ...options }: RunOptions,
+): Promise<number> {
+  const request = await newTaskOf(prompt, options);
   const requireModel = () => {
     if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
   };

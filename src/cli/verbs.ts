@@ -3,6 +3,7 @@
 import type { TaskQuery, TenaxClient } from "../client.js";
 import { Refusal } from "../core/errors.js";
 import { hasEnded, type PendingItem, type Resolution, type Task } from "../core/task.js";
+import { count } from "../core/text.js";
 import type { Settings } from "../settings/settings.js";
 import { connect } from "./connection.js";
 import { EXIT } from "./exit.js";
@@ -19,11 +20,12 @@ export interface AnswerOptions extends Output {
   item?: string;
   approve?: boolean;
   always?: boolean;
+  step?: string[];
   deny?: boolean;
   budget?: string;
 }
 
-async function withClient(settings: Settings, use: (client: TenaxClient, isOffline: boolean) => Promise<void>) {
+export async function withClient(settings: Settings, use: (client: TenaxClient, isOffline: boolean) => Promise<void>) {
   const { client, kind, close } = await connect(settings);
   await use(client, kind === "offline").finally(close);
   return EXIT.ok;
@@ -75,6 +77,20 @@ export function control(
   });
 }
 
+export function cancel(
+  settings: Settings,
+  id: string | undefined,
+  { label, json }: Output & { label?: string[] },
+): Promise<number> {
+  if (id !== undefined && !label) return control(settings, { json }, (client) => client.cancel(id));
+  if (id !== undefined || !label) throw new Refusal("invalid", "Give either a task's id or --label.");
+  return withClient(settings, async (client) => {
+    const result = await client.cancelAll(label);
+    if (json) printJson(result);
+    else print(`Cancelled ${count(result.cancelled.length, "task")}.`);
+  });
+}
+
 export async function send(settings: Settings, id: string, text: string, options: Output): Promise<number> {
   const message = await textOrStdin(text);
   return control(settings, options, (client) => client.send(id, message));
@@ -101,8 +117,9 @@ function chooseItem({ id, status, pending }: Task, wanted: string | undefined): 
 function resolutionOf(
   { kind }: PendingItem,
   text: string | undefined,
-  { approve, always, deny, budget }: AnswerOptions,
+  { approve, always, deny, budget, step }: AnswerOptions,
 ): Resolution {
+  if (step) return { approve: !deny, steps: step.map((title) => ({ title })) };
   if (budget) return { budget: parseBudget(budget) };
   if (kind === "question") {
     if (text && !approve && !always && !deny) return { answer: text };

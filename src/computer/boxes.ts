@@ -101,6 +101,12 @@ export class Boxes {
     });
   }
 
+  closeUnlessBusy(dirs: TaskDirs): Promise<void> {
+    return this.turns.take(dirs.taskId, async () => {
+      if (existsSync(dirs.box) && !(await this.isBusy(dirs))) await this.dismantle(dirs);
+    });
+  }
+
   async sweepUntil(signal: AbortSignal, complain: (error: unknown) => void): Promise<void> {
     const { tasksDir } = this.settings.home;
     const pause = Math.min(SWEEP_MS, this.settings.sandbox.idleSeconds * 1000);
@@ -119,8 +125,11 @@ export class Boxes {
     const usedAt = (await stat(dirs.box).catch(ignoring("ENOENT")))?.mtimeMs;
     if (usedAt === undefined || !existsSync(dirs.root)) return this.dismantle(dirs);
     if (Date.now() - usedAt < this.settings.sandbox.idleSeconds * 1000) return;
-    const isHeld = [...this.holds].some(({ taskId }) => taskId === dirs.taskId);
-    await (isHeld || (await new Jobs(dirs.jobs).isAnyRunning()) ? this.touch(dirs) : this.dismantle(dirs));
+    await ((await this.isBusy(dirs)) ? this.touch(dirs) : this.dismantle(dirs));
+  }
+
+  private async isBusy({ taskId, jobs }: TaskDirs): Promise<boolean> {
+    return [...this.holds].some((hold) => hold.taskId === taskId) || new Jobs(jobs).isAnyRunning();
   }
 
   private async dismantle(dirs: TaskDirs): Promise<void> {

@@ -27,6 +27,7 @@ const general: AgentProfile = {
     "mcp_*",
     "find_tools",
     "search_history",
+    "sleep",
     "ask_human",
     "terminate",
   ],

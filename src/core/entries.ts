@@ -32,6 +32,7 @@ export interface Claim {
   status: "success" | "failure" | "blocked";
   answer?: string;
   files?: string[];
+  output?: unknown;
 }
 
 /** Opaque data that came with a reply, and goes back only to the model that made it. */
@@ -80,6 +81,8 @@ export interface EntryBodies {
     whileWaiting?: boolean;
     /** The call did nothing but wait, which is never a loop. */
     isWait?: boolean;
+    /** The seconds that it slept. */
+    slept?: number;
   };
   /** A reply of the `helper` model to a tool. */
   help: { text: string };

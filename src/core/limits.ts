@@ -10,6 +10,7 @@ export interface Limits {
 
 export const DEFAULT_LIMITS: Limits = { stepTurns: 40, replans: 3, parallelSteps: 8, turnsPerRun: 100 };
 
+export const DEFAULT_RUNNING_TASKS = 50;
 export const MAX_PLAN_STEPS = 30;
 export const MAX_CALLS_PER_TURN = 64;
 export const VERIFICATION_RETRIES = 2;

@@ -1,14 +1,18 @@
 // What passes between workflows and activities. All of it is kept in Temporal's history, so it holds references
 // and short summaries, and a change here must keep old histories replaying.
+
 import type { CallRef, Claim, ThreadRef, TurnRef } from "./entries.js";
 import type { Limits } from "./limits.js";
 import type { ModelFailure } from "./model-failure.js";
 import type { Plan, StepChange } from "./plan.js";
 import type { PlanDraft } from "./plan-draft.js";
+import type { StepControl } from "./steering.js";
 import type { EndStatus, TaskStatus, Verifier } from "./task.js";
 
 export const TASK_WORKFLOW = "task";
 export const WAKE_SIGNAL = "wake";
+/** Says that the journal has retries or skips of steps. */
+export const STEER_SIGNAL = "steer";
 export const STATUS_ATTRIBUTE = "TenaxStatus";
 export const AGENT_ATTRIBUTE = "TenaxAgent";
 
@@ -26,6 +30,8 @@ export interface Opening {
   limits: Limits;
   turn: number;
   plan?: Plan;
+  /** A person changed the plan while the task had ended. */
+  wasSteered?: boolean;
 }
 
 /** How a thread ended. */
@@ -47,10 +53,13 @@ export interface Failed {
   failure: ModelFailure;
 }
 
-/** The activity asked a person. Call it again after the next wake. */
+/** The activity must wait, most often for a person. Call it again after the next wake, or after `forMs`. */
 export interface Pending {
   kind: "pending";
+  forMs?: number;
 }
+
+export const isPending = (result: { kind: string }): result is Pending => result.kind === "pending";
 
 export interface CallSummary {
   position: number;
@@ -72,6 +81,8 @@ export interface Observed {
   /** Stands for the call and its result. Absent where a repeat would be no sign of a loop. */
   digest?: string;
   whileWaiting?: boolean;
+  /** The seconds that the call slept. */
+  slept?: number;
   claim?: ShortClaim;
 }
 
@@ -99,6 +110,8 @@ export interface Activities {
   record(input: { taskId: string; change: Change }): Promise<TaskStatus>;
   /** Marks steps as running and gives each one's next turn, unless the root must first read a message. */
   startSteps(input: { taskId: string; threads: string[] }): Promise<{ thread: string; turn: number }[] | "unread">;
+  /** Gives the retries and skips that people have asked for, each once. */
+  takeSteering(input: { taskId: string }): Promise<StepControl[]>;
   stopJobs(input: ThreadRef): Promise<void>;
   /** Ends the task. With `inboxSeen`, it refuses if a message came after that row. Gives the task's status. */
   finish(input: { taskId: string; outcome: Outcome; inboxSeen?: number }): Promise<TaskStatus>;

@@ -1,18 +1,24 @@
 // A task as the journal holds it, and the rules that follow from that.
+
 import { describeRule, type Rule } from "./approval-rules.js";
 import type { Budget } from "./budget.js";
 import { type CallRef, ROOT_THREAD } from "./entries.js";
 import type { ImageRef } from "./images.js";
 import { type Plan, type PlanStep, publicPlan } from "./plan.js";
-import type { FileInfo, NewTask, PendingItem, Task, TaskNetwork, TaskStatus, Verifier } from "./task.js";
+import type { Repository } from "./repository.js";
+import type { StepControl } from "./steering.js";
+import type { FileInfo, NewTask, PendingItem, Task, TaskStatus, Verifier } from "./task.js";
 import { oneLine } from "./text.js";
 import { type Meter, publicUsage } from "./usage.js";
 
 /** What was asked for. It never changes. */
-export interface TaskSpec extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">> {
-  model?: string;
-  check?: string;
-  network?: TaskNetwork;
+export interface TaskSpec
+  extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">>,
+    Pick<NewTask, "model" | "check" | "network" | "approvePlan" | "outputSchema" | "image" | "setup" | "webhook">,
+    Pick<Task, "forkedFrom"> {
+  repo?: Repository;
+  /** What Tenax tells the model besides the prompt, such as the time of a scheduled run. */
+  background?: string;
   /** The limits that the request or the settings chose. */
   budget: Partial<Budget>;
   inputs: FileInfo[];
@@ -34,6 +40,8 @@ export interface OpenPending extends Omit<PendingItem, "always"> {
 export interface TaskState {
   reason?: string;
   answer?: string;
+  output?: unknown;
+  checkFilesChanged?: string[];
   verifiedBy?: Verifier;
   endedAt?: string;
   plan?: Plan;
@@ -58,6 +66,17 @@ export interface TaskState {
   dropped?: string[];
   /** The unfinished steps are to run again when the task is next taken up. */
   release?: boolean;
+  isPaused?: boolean;
+  /** It has waited, and is queued again because others have taken all the places. Its workflow is open. */
+  needsPlace?: boolean;
+  /** Why it waits for room on the disk. */
+  needsRoom?: string;
+  /** Retries and skips that the plan does not show yet. */
+  steering?: StepControl[];
+  /** A person asked for a new plan, and the root has not made it yet. */
+  needsNewPlan?: boolean;
+  /** The set-up command has succeeded. */
+  isSetUp?: boolean;
   /** The inbox row that asks for a cancel. */
   cancelRow?: number;
 }
@@ -78,7 +97,12 @@ export function stepOf(task: TaskRecord, thread: string): PlanStep | undefined {
 }
 
 /** A task that a worker has is `waiting` when it needs a person, or when all that could work is on a timer. */
-export function liveStatus({ pending, timers, plan }: TaskState): { status: TaskStatus; reason?: string } {
+export function liveStatus({ pending, timers, plan, isPaused, needsRoom }: TaskState): {
+  status: TaskStatus;
+  reason?: string;
+} {
+  if (isPaused) return { status: "waiting", reason: "Paused: nothing new starts until it is resumed." };
+  if (needsRoom) return { status: "waiting", reason: needsRoom };
   const [item] = pending;
   if (item) {
     const needs = { question: "an answer", approval: "approval", plan: "approval", budget: "more budget" }[item.kind];
@@ -89,8 +113,8 @@ export function liveStatus({ pending, timers, plan }: TaskState): { status: Task
   return reasons.every(Boolean) ? { status: "waiting", reason: reasons[0] } : { status: "running" };
 }
 
-export function publicPending({ id, kind, text, step, grants }: OpenPending): PendingItem {
-  return { id, kind, text, step, always: grants?.map(describeRule) };
+export function publicPending({ id, kind, text, step, grants, steps }: OpenPending): PendingItem {
+  return { id, kind, text, step, steps, always: grants?.map(describeRule) };
 }
 
 export function publicTask({ id, status, spec, state }: TaskRecord): Task {
@@ -105,6 +129,9 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     status,
     reason: state.reason,
     answer: state.answer,
+    output: state.output,
+    checkFilesChanged: state.checkFilesChanged,
+    forkedFrom: spec.forkedFrom,
     verifiedBy: state.verifiedBy,
     plan: state.plan && publicPlan(state.plan),
     pending: state.pending.map(publicPending),

@@ -1,5 +1,8 @@
 // The public shapes of a task, as the API and the CLI give them.
+
 import type { Budget } from "./budget.js";
+import type { JsonObject } from "./json.js";
+import type { DraftStep, ProposedStep } from "./plan-draft.js";
 import type { Usage } from "./usage.js";
 
 export const TASK_STATUSES = ["queued", "running", "waiting", "completed", "blocked", "failed", "cancelled"] as const;
@@ -37,6 +40,15 @@ export interface NewTask {
   budget?: Partial<Budget>;
   files?: { path: string; base64: string }[];
   labels?: Record<string, string>;
+  /** Each plan waits for a person, who may edit it. */
+  approvePlan?: boolean;
+  outputSchema?: JsonObject;
+  /** A git URL, or a folder on the server. */
+  repo?: string;
+  image?: string;
+  /** A command that runs once, before the first turn. */
+  setup?: string;
+  webhook?: string;
 }
 
 export interface FileInfo {
@@ -60,10 +72,14 @@ export interface PendingItem {
   step?: string;
   /** The rules that an approval with `always` adds, for the rest of the task. */
   always?: string[];
+  /** Those of a plan that waits for approval. */
+  steps?: DraftStep[];
 }
 
 export type Resolution =
-  { answer: string } | { approve: boolean; reason?: string; always?: boolean } | { budget: Partial<Budget> };
+  | { answer: string }
+  | { approve: boolean; reason?: string; always?: boolean; steps?: ProposedStep[] }
+  | { budget: Partial<Budget> };
 
 export interface Task {
   id: string;
@@ -76,7 +92,11 @@ export interface Task {
   status: TaskStatus;
   reason?: string;
   answer?: string;
+  output?: unknown;
   verifiedBy?: Verifier;
+  /** Files that the task's check runs or reads, and that the task changed. */
+  checkFilesChanged?: string[];
+  forkedFrom?: { task: string; afterEvent: number };
   plan?: { title: string; rationale?: string; steps: Step[] };
   pending: PendingItem[];
   files: FileInfo[];

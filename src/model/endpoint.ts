@@ -9,6 +9,7 @@ import { estimateTokens } from "../core/tokens.js";
 import { type ModelSettings, settingOf } from "../settings/models.js";
 import type { Assembler } from "./assembler.js";
 import { classify, type Diagnosis } from "./failures.js";
+import { Limiter } from "./limiter.js";
 import { Line } from "./line.js";
 import type { Completion, Message, ModelRequest } from "./model.js";
 import { prepare } from "./prepare.js";
@@ -47,6 +48,7 @@ export class Endpoint {
     readonly settings: ModelSettings,
     redact: Redact,
     locate?: () => Promise<ModelSettings>,
+    private readonly limiter = new Limiter(settings),
   ) {
     this.line = new Line(settings, redact, locate);
     const { protocol, baseUrl, name, vision, textTools, contextWindow } = settings;
@@ -69,7 +71,7 @@ export class Endpoint {
     const exchange: Exchange = { request, effort, tokens, quirks: this.quirks, tries: 0, charges: [], notices: [] };
     const lessons: Lesson[] = [];
     for (let garbled = 0; ; ) {
-      const outcome = await this.tryOnce(exchange, lessons.length < MAX_LESSONS);
+      const outcome = await this.tryInTurn(exchange, lessons.length < MAX_LESSONS);
       if ("change" in outcome) {
         lessons.push(outcome);
         exchange.quirks = withLesson(exchange.quirks, outcome);
@@ -83,6 +85,20 @@ export class Endpoint {
         const result = "kind" in outcome ? { failure: this.weigh(outcome, tokens) } : { reply: outcome };
         return { charges, notices: [...notices, ...this.warnings(exchange.quirks)], ...result };
       }
+    }
+  }
+
+  private async tryInTurn(exchange: Exchange, mayLearn: boolean): Promise<Reply | Diagnosis | Lesson> {
+    const end = await this.limiter.enter(exchange.tokens, exchange.request.signal);
+    const charged = exchange.charges.length;
+    let wasThrottled = false;
+    try {
+      const outcome = await this.tryOnce(exchange, mayLearn);
+      wasThrottled = "kind" in outcome && outcome.kind === "throttled";
+      return outcome;
+    } finally {
+      const charge = exchange.charges[charged];
+      end({ wasThrottled, tokens: charge && charge.inputTokens + charge.outputTokens });
     }
   }
 

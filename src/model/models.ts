@@ -1,10 +1,12 @@
 // Gives each request to its role's model, or to a fallback while that one is out.
+
 import { clearsByItself } from "../core/model-failure.js";
 import { isTurn, type Role } from "../core/roles.js";
 import type { Redact } from "../core/secrets.js";
 import { DEFAULT_MODEL, findModel, type ModelSettings, unknownModel } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { Endpoint } from "./endpoint.js";
+import { Limiter, type Rates } from "./limiter.js";
 import { LOCAL_WINDOW, LocalServer } from "./local-server.js";
 import type { Completion, ModelRequest } from "./model.js";
 
@@ -16,6 +18,7 @@ export type Choice = Pick<ModelRequest, "role" | "model">;
 export class Models {
   private readonly endpoints = new Map<ModelSettings, Endpoint>();
   private readonly servers = new Map<string, LocalServer>();
+  private readonly limiters = new Map<string, Limiter>();
   private readonly restingUntil = new Map<Endpoint, number>();
 
   constructor(
@@ -32,7 +35,12 @@ export class Models {
       const server = model.file === undefined ? undefined : this.serverOf(model.file, own);
       this.endpoints.set(
         model,
-        new Endpoint(own, redact, server && (async () => ({ ...own, ...(await server.address()) }))),
+        new Endpoint(
+          own,
+          redact,
+          server && (async () => ({ ...own, ...(await server.address()) })),
+          this.limiterOf(model),
+        ),
       );
     }
   }
@@ -111,6 +119,21 @@ export class Models {
 
   private modelNamed(name: string | undefined): ModelSettings | undefined {
     return name === undefined ? undefined : findModel(this.settings.models, name);
+  }
+
+  /** A provider counts a model's requests together, under however many names the settings have it. */
+  private limiterOf(model: ModelSettings): Limiter {
+    const keyOf = ({ baseUrl, name, apiKey, file }: ModelSettings) => JSON.stringify([baseUrl, name, apiKey, file]);
+    const same = this.settings.models.filter((each) => keyOf(each) === keyOf(model));
+    const least = (rate: keyof Rates) => same.flatMap((each) => each[rate] ?? []).sort((a, b) => a - b)[0];
+    const rates = {
+      requestsPerMinute: least("requestsPerMinute"),
+      tokensPerMinute: least("tokensPerMinute"),
+      maxConcurrent: least("maxConcurrent"),
+    };
+    const limiter = this.limiters.get(keyOf(model)) ?? new Limiter(rates);
+    this.limiters.set(keyOf(model), limiter);
+    return limiter;
   }
 
   private serverOf(file: string, model: ModelSettings): LocalServer {

@@ -7,17 +7,23 @@ import { Refusal } from "../core/errors.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
 import { clip, formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
-import type { OpenHome } from "../tasks/open-home.js";
 import { describeIssues } from "../tasks/requests.js";
-import type { TaskService } from "../tasks/service.js";
+import type { Services } from "../tasks/services.js";
 import { addEventRoute } from "./event-route.js";
 import { addFileRoutes } from "./file-routes.js";
+import { addHistoryRoutes } from "./history-routes.js";
 import { problem, problemOf } from "./problems.js";
+import { addRepositoryRoutes } from "./repository-routes.js";
+import { addScheduleRoutes } from "./schedule-routes.js";
 import { addTaskRoutes } from "./task-routes.js";
 
 export type Handler = (request: Request) => Response | Promise<Response>;
 
-export function createApi(tasks: TaskService, { token, log }: OpenHome): Handler {
+export function createApi(services: Services): Handler {
+  const {
+    tasks,
+    home: { token, log },
+  } = services;
   const app = new OpenAPIHono({
     // Undecoded, so that no character in a file's name can change which routes match.
     getPath: (request) => new URL(request.url).pathname,
@@ -40,6 +46,7 @@ export function createApi(tasks: TaskService, { token, log }: OpenHome): Handler
   addTaskRoutes(app, tasks);
   addEventRoute(app, tasks);
   addFileRoutes(app, tasks);
+  for (const addRoutes of [addRepositoryRoutes, addHistoryRoutes, addScheduleRoutes]) addRoutes(app, services);
 
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   app.doc31("/openapi.json", {

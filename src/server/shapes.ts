@@ -42,6 +42,12 @@ export const taskSchema = z
     status: z.enum(TASK_STATUSES),
     reason: optionalText.describe("Why it waits, is blocked or failed"),
     answer: optionalText,
+    output: z.unknown().optional().describe("It fits the task's outputSchema"),
+    checkFilesChanged: z
+      .array(z.string())
+      .optional()
+      .describe("Files that the check runs or reads, and that the task changed"),
+    forkedFrom: z.object({ task: z.string(), afterEvent: z.int() }).optional(),
     verifiedBy: z.enum(VERIFIERS).optional(),
     plan: z.object({ title: z.string(), rationale: optionalText, steps: z.array(stepSchema) }).optional(),
     pending: z.array(
@@ -51,6 +57,9 @@ export const taskSchema = z
         text: z.string(),
         step: optionalText,
         always: z.array(z.string()).optional(),
+        steps: z
+          .array(stepSchema.pick({ id: true, title: true, needs: true }).extend({ check: optionalText }))
+          .optional(),
       }),
     ),
     files: z.array(fileSchema).describe("Up to 200 that the task had made or changed when it ended"),

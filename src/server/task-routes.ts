@@ -1,7 +1,13 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { TASK_STATUSES } from "../core/task.js";
-import { idempotencyKeySchema, messageSchema, newTaskSchema, resolutionSchema } from "../tasks/requests.js";
+import {
+  idempotencyKeySchema,
+  messageSchema,
+  newTaskSchema,
+  replanSchema,
+  resolutionSchema,
+} from "../tasks/requests.js";
 import type { TaskService } from "../tasks/service.js";
 import { answer, body, refusals, taskParams, taskSchema } from "./shapes.js";
 
@@ -14,9 +20,14 @@ const several = <Item extends z.ZodType>(item: Item, separator?: string) =>
     return values.flatMap((value) => (separator ? value.split(separator) : value)).filter(Boolean);
   }, z.array(item));
 
+const labelsQuery = several(z.string().regex(/:/, "must be name:value"));
+
+const pairsOf = (labels: string[]) =>
+  labels.map((pair): [string, string] => [pair.slice(0, pair.indexOf(":")), pair.slice(pair.indexOf(":") + 1)]);
+
 const listQuery = z.object({
   status: several(z.enum(TASK_STATUSES), ",").optional().describe("Any of these"),
-  label: several(z.string().regex(/:/, "must be name:value")).optional().describe("All of these, each as name:value"),
+  label: labelsQuery.optional().describe("All of these, each as name:value"),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   next: z.string().optional().describe("The `next` of the page before"),
 });
@@ -54,10 +65,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) => {
       const { status, label = [], limit, next } = c.req.valid("query");
-      const labels = label.map((pair): [string, string] => {
-        const colon = pair.indexOf(":");
-        return [pair.slice(0, colon), pair.slice(colon + 1)];
-      });
+      const labels = pairsOf(label);
       return c.json(
         await tasks.list({ statuses: status?.length ? status : undefined, labels, limit, before: next }),
         200,
@@ -121,9 +129,10 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
 
   const verbs = {
     cancel: "Stop a task and all that it runs",
-    resume: "Go on with a blocked, failed or cancelled task",
+    pause: "Let nothing new start until the task is resumed",
+    resume: "Go on with a paused, blocked, failed or cancelled task",
   };
-  for (const verb of ["cancel", "resume"] as const) {
+  for (const verb of ["cancel", "pause", "resume"] as const) {
     app.openapi(
       createRoute({
         method: "post",
@@ -136,4 +145,45 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       async (c) => c.json(await tasks[verb](c.req.valid("param").id), 200),
     );
   }
+
+  for (const verb of ["retry", "skip"] as const) {
+    app.openapi(
+      createRoute({
+        method: "post",
+        path: `/v1/tasks/{id}/steps/{stepId}/${verb}`,
+        operationId: `${verb}Step`,
+        summary: verb === "retry" ? "Run a step again that did not complete" : "Skip a step, stopping it if it runs",
+        request: { params: taskParams.extend({ stepId: z.string() }) },
+        responses: givesTask,
+      }),
+      async (c) => {
+        const { id, stepId } = c.req.valid("param");
+        return c.json(await tasks.steer(id, verb, stepId), 200);
+      },
+    );
+  }
+
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/tasks/{id}/replan",
+      operationId: "replanTask",
+      summary: "Ask for a new plan",
+      request: { params: taskParams, body: body("What to change, if anything", replanSchema) },
+      responses: givesTask,
+    }),
+    async (c) => c.json(await tasks.replan(c.req.valid("param").id, c.req.valid("json").text), 200),
+  );
+
+  app.openapi(
+    createRoute({
+      method: "post",
+      path: "/v1/tasks/cancel",
+      operationId: "cancelTasks",
+      summary: "Cancel every task that has these labels and has not ended",
+      request: { query: z.object({ label: labelsQuery.refine(({ length }) => length > 0, "must be given") }) },
+      responses: { 200: answer("Their ids", z.object({ cancelled: z.array(z.string()) })), ...refusals },
+    }),
+    async (c) => c.json({ cancelled: await tasks.cancelAll(pairsOf(c.req.valid("query").label)) }, 200),
+  );
 }

@@ -36,7 +36,9 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
     }
     // A limit or a rule that is taken to hold and does not can do harm.
     if (
-      ["budget", "limits", "roles", "network", "secrets", "databases", "approvals"].includes(path[0] ?? "") &&
+      ["budget", "limits", "roles", "network", "secrets", "databases", "approvals", "retention"].includes(
+        path[0] ?? "",
+      ) &&
       path.length > 1
     ) {
       throw new SetupError(

@@ -23,6 +23,9 @@ export interface ModelSettings extends Pick<ModelTable, "temperature" | "headers
   vision?: boolean;
   textTools?: boolean;
   stallSeconds?: number;
+  requestsPerMinute?: number;
+  tokensPerMinute?: number;
+  maxConcurrent?: number;
   extraBody?: Record<string, unknown>;
   /** The variable that was to hold the key. */
   keyVariable?: string;
@@ -169,6 +172,9 @@ function modelOf(id: string, table: ModelTable, env: Env, folder: string): Model
     topP: table.top_p,
     textTools: table.tool_calls === "text",
     stallSeconds: table.stall_seconds,
+    requestsPerMinute: table.requests_per_minute,
+    tokensPerMinute: table.tokens_per_minute,
+    maxConcurrent: table.max_concurrent,
     extraBody: table.extra_body,
   };
 }

@@ -40,6 +40,9 @@ const model = table({
     cached_input: dollars.optional(),
     cache_write: dollars.optional(),
   }),
+  requests_per_minute: z.number().positive(),
+  tokens_per_minute: positive,
+  max_concurrent: positive,
   max_input_tokens: positive,
 });
 export type ModelTable = z.output<typeof model>;
@@ -71,12 +74,18 @@ const secret = table({ value: z.string(), env: text, file: text })
     "must have one of env, file and value",
   );
 
+export const imageName = text.max(300).regex(/^\w[\w.:/@-]*$/, "must be an image's name");
+
 const size = text
   .regex(/^\d+(\.\d+)? ?[mg](i?b)?$/i, 'must be a size such as "512m" or "4g"')
   .transform((given) => Math.round(Number.parseFloat(given) * 1024 ** (/g/i.test(given) ? 3 : 2)))
   .pipe(z.number().min(64 * 1024 ** 2, "must be at least 64m"));
 
 const rules = z.array(text.refine(parseRule, "must be TOOL, TOOL(PATTERN) or TOOL.ARGUMENT(PATTERN)"));
+
+const days = z.number().positive();
+/** In days since a task ended. */
+const retentionSchema = table({ tasks_days: days, snapshots_days: days });
 
 export const fileSchema = z.strictObject({
   // Any other table under [llm] is a named model.
@@ -90,10 +99,11 @@ export const fileSchema = z.strictObject({
       kind: z.enum(SANDBOXES),
       mounts: z.array(text),
       env: z.record(z.string(), z.string()),
-      image: text.regex(/^\w[\w.:/@-]*$/, "must be an image's name"),
+      image: imageName,
       memory: size,
       cpus: z.number().min(0.01),
       processes: z.int().min(64),
+      snapshots: z.boolean(),
       idle_seconds: z.number().min(1),
     }),
   ),
@@ -120,8 +130,16 @@ export const fileSchema = z.strictObject({
   databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
+  retention: section(retentionSchema),
+  webhooks: section(table({ secret: text, secret_env: text })),
   limits: section(
-    table({ step_turns: positive, replans: z.int().nonnegative(), parallel_steps: positive, turns_per_run: positive }),
+    table({
+      step_turns: positive,
+      replans: z.int().nonnegative(),
+      parallel_steps: positive,
+      turns_per_run: positive,
+      running_tasks: positive,
+    }),
   ),
 });
 export type SettingsFile = z.output<typeof fileSchema>;

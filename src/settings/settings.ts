@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
-import { DEFAULT_LIMITS, type Limits } from "../core/limits.js";
+import { DEFAULT_LIMITS, DEFAULT_RUNNING_TASKS, type Limits } from "../core/limits.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
@@ -32,6 +32,8 @@ export interface SandboxSettings {
   processes: number;
   /** After which a task's container and browser are stopped. */
   idleSeconds: number;
+  /** Whether the workspace is recorded after each change, for forks. */
+  snapshots: boolean;
 }
 
 export interface Settings extends ModelsSettings {
@@ -55,6 +57,12 @@ export interface Settings extends ModelsSettings {
   approvals: Rules;
   mcp: McpSettings;
   limits: Limits;
+  /** How many tasks may run at once. */
+  runningTasks: number;
+  /** Days after its end at which a task, or only its snapshots, are removed. Default: never. */
+  retention: { tasksDays?: number; snapshotsDays?: number };
+  /** The key that signs webhooks. Default: one that is generated in the home. */
+  webhookSecret?: string;
   /** Every key in the settings, so that each can be masked. Keys that come later, such as a login's, are added. */
   secrets: (string | undefined)[];
   logLevel: string;
@@ -85,7 +93,8 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const read = (path: string, setting: string) => readText(path, env(setting) && setting);
   const file = parseSettingsFile(configPath, read(configPath, "TENAX_CONFIG") ?? "");
   const mcpPath = resolve(env("TENAX_MCP_CONFIG") ?? join(dirname(configPath), "mcp.json"));
-  const { llm, budget, server, temporal, sandbox, approvals, limits } = file.values;
+  const { llm, budget, server, temporal, sandbox, approvals, limits, retention, webhooks } = file.values;
+  const webhookSecret = env(webhooks.secret_env ?? "TENAX_WEBHOOK_SECRET") ?? webhooks.secret;
   const network = readNetwork(file, env, configPath);
   const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
   const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
@@ -130,6 +139,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
       memory: sandbox.memory ?? 4 * 1024 ** 3,
       cpus: sandbox.cpus ?? 2,
       processes: sandbox.processes ?? 1024,
+      snapshots: sandbox.snapshots ?? true,
       idleSeconds: sandbox.idle_seconds ?? 300,
     },
     network,
@@ -144,7 +154,11 @@ export function loadSettings(environment: Environment = process.env): Settings {
       parallelSteps: limits.parallel_steps ?? DEFAULT_LIMITS.parallelSteps,
       turnsPerRun: limits.turns_per_run ?? DEFAULT_LIMITS.turnsPerRun,
     },
+    runningTasks: limits.running_tasks ?? DEFAULT_RUNNING_TASKS,
+    retention: { tasksDays: retention.tasks_days, snapshotsDays: retention.snapshots_days },
+    webhookSecret,
     secrets: [
+      webhookSecret,
       ...models.map(({ apiKey }) => apiKey),
       ...keysInHeaders,
       llm.api_key,

@@ -1,10 +1,14 @@
 import { EventEmitter } from "node:events";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { DEFAULT_BUDGET } from "../core/budget.js";
+import { Refusal } from "../core/errors.js";
 import type { EventDraft, TaskEvent } from "../core/events.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
+import { Disk, isDiskFull } from "./disk.js";
 import { migrate } from "./migrations.js";
 import { JournalReader } from "./reader.js";
 import type { Schema } from "./schema.js";
@@ -20,9 +24,11 @@ export interface IdempotencyKey {
 /** A delta, or the id of the task's last stored event after a change. */
 export type News = TaskEvent | number;
 
+const VACANCY = "a place is free";
+const FULL_DISK_RETRY_MS = 1000;
+
 /** Everything that was said and done in every task. Secrets are masked on the way in. */
 export class Journal extends JournalReader {
-  private readonly watchers = new EventEmitter<Record<string, [news: News]>>().setMaxListeners(0);
   private readonly encode: Encode = (value) => redactedJson(value, this.redact);
 
   private constructor(
@@ -30,15 +36,25 @@ export class Journal extends JournalReader {
     /** Tells this journal from any other that shares its Temporal namespace. */
     readonly id: string,
     readonly redact: Redact,
+    readonly disk: Disk,
+    /** How many tasks may run at once. */
+    readonly places: number,
+    private readonly watchers = new EventEmitter<Record<string, [news: News]>>().setMaxListeners(0),
+    private readonly waitsForRoom = false,
   ) {
     super(db);
   }
 
-  static async open(path: string, redact: Redact): Promise<Journal> {
+  static async open(path: string, redact: Redact, places = Number.POSITIVE_INFINITY): Promise<Journal> {
     const db = await openSqlite<Schema>(path);
     await migrate(db);
     const { value } = await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirstOrThrow();
-    return new Journal(db, value, redact);
+    return new Journal(db, value, redact, new Disk(dirname(path)), places);
+  }
+
+  /** The same journal, for a worker: on a full disk its writes wait, so that no reply or result is thrown away. */
+  patient(): Journal {
+    return new Journal(this.db, this.id, this.redact, this.disk, this.places, this.watchers, true);
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
@@ -48,7 +64,7 @@ export class Journal extends JournalReader {
     idempotency?: IdempotencyKey,
     more?: (change: TaskChange) => Promise<void>,
   ): Promise<boolean> {
-    return this.db.transaction().execute(async (db) => {
+    return this.write(async (db) => {
       const reader = new JournalReader(db);
       if (idempotency && (await reader.findByKey(idempotency.key))) return false;
       const state: TaskState = {
@@ -94,31 +110,37 @@ export class Journal extends JournalReader {
     taskId: string,
     make: (change: TaskChange) => T | Promise<T>,
   ): Promise<{ result: T; task: TaskRecord }> {
-    const outcome = await this.db.transaction().execute(async (db) => {
-      const change = new TaskChange(db, this.encode, await new JournalReader(db).load(taskId));
+    const outcome = await this.write(async (db) => {
+      const change = new TaskChange(db, this.encode, await new JournalReader(db).load(taskId), this.places);
       const result = await make(change);
       await change.save();
-      return { result, task: change.task };
+      return { result, task: change.task, before: change.loaded.status };
     });
     this.watchers.emit(taskId, outcome.task.lastEvent);
+    if (outcome.before !== outcome.task.status && outcome.task.status !== "running") this.watchers.emit(VACANCY, 0);
     return outcome;
   }
 
   async markWoken(taskId: string, seq: number): Promise<void> {
-    await this.db
-      .transaction()
-      .execute((db) =>
-        db
-          .updateTable("tasks")
-          .set({ inbox_woken: seq })
-          .where("id", "=", taskId)
-          .where("inbox_woken", "<", seq)
-          .execute(),
-      );
+    await this.write((db) =>
+      db
+        .updateTable("tasks")
+        .set({ inbox_woken: seq })
+        .where("id", "=", taskId)
+        .where("inbox_woken", "<", seq)
+        .execute(),
+    );
+  }
+
+  /** Temporal has the delivery from here on. */
+  async markWebhookStarted(taskId: string, eventId: number): Promise<void> {
+    await this.write((db) =>
+      db.deleteFrom("webhooks").where("task_id", "=", taskId).where("event_id", "=", eventId).execute(),
+    );
   }
 
   async remove(taskId: string): Promise<void> {
-    await this.db.transaction().execute((db) => db.deleteFrom("tasks").where("id", "=", taskId).execute());
+    await this.write((db) => db.deleteFrom("tasks").where("id", "=", taskId).execute());
     this.watchers.emit(taskId, Number.POSITIVE_INFINITY);
   }
 
@@ -135,7 +157,25 @@ export class Journal extends JournalReader {
     return () => void this.watchers.off(taskId, listener);
   }
 
+  /** Calls back when a change in this process may have freed a place for a queued task. */
+  onVacancy(listener: () => void): () => void {
+    return this.watch(VACANCY, listener);
+  }
+
   close(): Promise<void> {
     return this.db.destroy();
+  }
+
+  private async write<T>(make: (db: Kysely<Schema>) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await this.db.transaction().execute(make);
+      } catch (error) {
+        if (!isDiskFull(error)) throw error;
+        if (this.disk.spendReserve()) continue;
+        if (!this.waitsForRoom) throw new Refusal("no_room", `Nothing was stored. ${this.disk.advice}`);
+        await sleep(FULL_DISK_RETRY_MS, undefined, { ref: false });
+      }
+    }
   }
 }

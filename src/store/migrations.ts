@@ -75,6 +75,11 @@ export const MIGRATIONS: Migration[] = [
     ];
     for (const statement of statements) await statement.execute();
   },
+  (db) =>
+    tableOfTask(db, "webhooks")
+      .addColumn("event_id", "integer", required)
+      .addPrimaryKeyConstraint("webhooks_key", ["task_id", "event_id"])
+      .execute(),
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -60,15 +60,40 @@ export class JournalReader {
     );
   }
 
-  /** The tasks with inbox rows of which their workflow has not been told. */
+  /** The tasks with inbox rows of which their workflow has not been told, but for those in the queue. */
   async idsToWake(): Promise<string[]> {
     const rows = await this.db
       .selectFrom("tasks")
       .select("id")
       .whereRef("inbox_last", ">", "inbox_woken")
+      .where("status", "!=", "queued")
       .orderBy("id")
       .execute();
     return rows.map(({ id }) => id);
+  }
+
+  /** The oldest queued tasks that no workflow is about to take up. */
+  async idsInLine(limit: number): Promise<string[]> {
+    const queued = this.db.selectFrom("tasks").select("id").where("status", "=", "queued");
+    return (await queued.whereRef("inbox_last", ">", "inbox_woken").orderBy("id").limit(limit).execute()).map(
+      ({ id }) => id,
+    );
+  }
+
+  /** Running tasks and, with `andCalled`, the queued ones that have been called from the line. */
+  async placesTaken(andCalled = false): Promise<number> {
+    const { taken } = await this.db
+      .selectFrom("tasks")
+      .select((eb) => eb.fn.countAll<number>().as("taken"))
+      .where("status", "in", andCalled ? ["running", "queued"] : ["running"])
+      .where((eb) => eb("status", "=", "running").or("inbox_last", "=", eb.ref("inbox_woken")))
+      .executeTakeFirstOrThrow();
+    return Number(taken);
+  }
+
+  async webhooksDue(limit: number): Promise<{ taskId: string; eventId: number }[]> {
+    const due = this.db.selectFrom("webhooks").select(["task_id as taskId", "event_id as eventId"]);
+    return due.orderBy("task_id").orderBy("event_id").limit(limit).execute();
   }
 
   /** A thread's entries from one turn to another, both included, in the order of their turns. */

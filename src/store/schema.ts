@@ -33,6 +33,8 @@ export interface Schema {
   };
   /** `description` is JSON. */
   images: { task_id: string; hash: string; base64: string; description: string | null };
+  /** The events of which a task's webhook is yet to be told. */
+  webhooks: { task_id: string; event_id: number };
   /** The changes that were made, so that a retried activity makes none twice. */
   applied: { task_id: string; key: string; result: string };
 }

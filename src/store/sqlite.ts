@@ -8,7 +8,7 @@ import {
   type SqliteStatement,
 } from "kysely";
 import Database from "libsql";
-import { codeOf } from "../core/errors.js";
+import { codeOf, messageOf } from "../core/errors.js";
 
 const LOCK_PATIENCE_MS = 30_000;
 const CACHED_STATEMENTS = 500;
@@ -30,6 +30,13 @@ async function whenUnlocked<T>(attempt: () => T | Promise<T>): Promise<T> {
 class WritingDriver extends SqliteDriver {
   override async beginTransaction(connection: DatabaseConnection): Promise<void> {
     await whenUnlocked(() => connection.executeQuery(CompiledQuery.raw("begin immediate")));
+  }
+
+  /** On a full disk SQLite has rolled back already, and its complaint about that would hide the cause. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    await super.rollbackTransaction(connection).catch((error) => {
+      if (!/no transaction is active/.test(messageOf(error))) throw error;
+    });
   }
 }
 

@@ -3,7 +3,7 @@ import { type CallRef, callKey, callPositionOf, type Entry, type EntryBodies } f
 import type { EventDraft } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
-import type { EndStatus, TaskStatus } from "../core/task.js";
+import { type EndStatus, hasEnded, type TaskStatus } from "../core/task.js";
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
@@ -14,12 +14,15 @@ export type Encode = (value: unknown) => string;
 /** One transaction on one task. Changes to `task.state` are saved with it. */
 export class TaskChange extends JournalReader {
   private readonly newEvents: Schema["events"][] = [];
-  private readonly loaded: Pick<TaskRecord, "status" | "inboxLast">;
+  private readonly forWebhook: number[] = [];
+  private isTakenUp = false;
+  readonly loaded: Pick<TaskRecord, "status" | "inboxLast">;
 
   constructor(
     db: Kysely<Schema>,
     private readonly encode: Encode,
     readonly task: TaskRecord,
+    private readonly places = Number.POSITIVE_INFINITY,
   ) {
     super(db);
     this.loaded = { status: task.status, inboxLast: task.inboxLast };
@@ -78,6 +81,8 @@ export class TaskChange extends JournalReader {
       data: this.encode(data),
       ...(textFrom ?? { thread: null, turn: null, position: null }),
     });
+    const isNews = type === "pending" || (type === "status" && hasEnded(this.task.status));
+    if (isNews && this.task.spec.webhook) this.forWebhook.push(this.task.lastEvent);
   }
 
   notice(thread: string, text: string): void {
@@ -145,7 +150,14 @@ export class TaskChange extends JournalReader {
     this.changeSteps(steps.map(({ thread }) => ({ thread, status: "cancelled" })));
     this.stopWaiting(() => true);
     Object.assign(state, { endedAt: new Date().toISOString(), cancelRow: undefined, release: undefined });
+    Object.assign(state, { isPaused: undefined, needsPlace: undefined, needsRoom: undefined });
+    if (status === "cancelled" || status === "completed") state.steering = undefined;
     this.setStatus(status, reason);
+    // A retry or a skip came in at the last moment.
+    if (state.steering?.length) {
+      await this.post("wake");
+      return this.reopen(false);
+    }
     // What a person wrote after their cancel is a new request.
     if (cancelRow === undefined || status !== "cancelled") return;
     if ((await this.messagesAfter(this.task.id, cancelRow)).length === 0) return;
@@ -158,6 +170,8 @@ export class TaskChange extends JournalReader {
     Object.assign(this.task.state, {
       endedAt: undefined,
       answer: undefined,
+      output: undefined,
+      checkFilesChanged: undefined,
       verifiedBy: undefined,
       isBudgetDenied: undefined,
       release,
@@ -174,6 +188,23 @@ export class TaskChange extends JournalReader {
     }
   }
 
+  /** A task that would begin to run, and finds every place taken, goes back into the queue. */
+  private async settleStatus(): Promise<void> {
+    const { state } = this.task;
+    const { status, reason } = liveStatus(state);
+    const begins = status === "running" && this.loaded.status !== "running" && state.cancelRow === undefined;
+    if (!begins || (await this.placesTaken()) < this.places) return this.setStatus(status, reason);
+    state.needsPlace = true;
+    this.setStatus("queued");
+    await this.post("wake");
+  }
+
+  /** Takes the task up, or at least tries to: the status that people see is settled when the change is saved. */
+  takeUp(): void {
+    this.task.state.needsPlace = undefined;
+    this.isTakenUp = true;
+  }
+
   private withdraw(chosen: (item: OpenPending) => boolean): void {
     const { state } = this.task;
     for (const { id, step } of state.pending.filter(chosen))
@@ -184,12 +215,11 @@ export class TaskChange extends JournalReader {
   /** For the journal, at the end of the transaction. */
   async save(): Promise<void> {
     const { task } = this;
-    if (task.status === "running" || task.status === "waiting") {
-      const { status, reason } = liveStatus(task.state);
-      this.setStatus(status, reason);
-    }
+    if (this.isTakenUp || task.status === "running" || task.status === "waiting") await this.settleStatus();
     for (const event of this.newEvents) await insertEvent(this.db, event);
     const { id, status, inboxLast } = task;
+    for (const event_id of this.forWebhook)
+      await this.db.insertInto("webhooks").values({ task_id: id, event_id }).execute();
     await updateState(this.db, { id, state: this.encode(task.state), last_event: task.lastEvent });
     if (status === this.loaded.status && inboxLast === this.loaded.inboxLast) return;
     await this.db.updateTable("tasks").set({ status, inbox_last: inboxLast }).where("id", "=", id).execute();

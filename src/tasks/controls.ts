@@ -1,6 +1,9 @@
 // What a person can do to a task. Each is one change to the journal; telling the workflow comes after.
+
 import { DEFAULT_BUDGET, describeReached, reached, spentOf } from "../core/budget.js";
 import { Refusal } from "../core/errors.js";
+import { draftSteps } from "../core/plan-draft.js";
+import { controlFor, type StepControl } from "../core/steering.js";
 import { hasEnded, type PendingItem, type Resolution } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskChange } from "../store/task-change.js";
@@ -34,6 +37,11 @@ export async function resolvePending(change: TaskChange, pendingId: string, reso
   const { thread, turn, position } = item.call;
   if (item.kind === "budget") changeBudget(change.task, resolution);
   else await change.append(thread, { turn, kind: "resolution", position, body: resolution });
+  if ("steps" in resolution && resolution.steps) {
+    if (!resolution.approve || item.kind !== "plan")
+      throw new Refusal("invalid", `"steps" goes only with a yes to a plan.`);
+    draftSteps(resolution.steps);
+  }
   if ("always" in resolution && resolution.always) {
     if (!resolution.approve || !item.grants)
       throw new Refusal("invalid", `"always" goes only with a yes to an item that offers it.`);
@@ -63,10 +71,35 @@ function changeBudget({ spec, state }: TaskRecord, resolution: Resolution): void
     for (const kind of reached(state.budget, spent)) state.budget[kind] = spent[kind] + allowance[kind];
 }
 
-/** On a task that has not ended, it only cuts a wait for the model short. */
+export function pause(change: TaskChange): void {
+  const { status, state } = change.task;
+  if (hasEnded(status)) throw new Refusal("conflict", `The task has already ended as ${status}.`);
+  state.isPaused = true;
+  change.takeUp();
+}
+
+export async function steerStep(change: TaskChange, verb: StepControl["verb"], stepId: string): Promise<void> {
+  const { status, state } = change.task;
+  state.steering = [...(state.steering ?? []), controlFor(state.plan, verb, stepId)];
+  await change.post("resume");
+  if (hasEnded(status)) change.reopen(false);
+}
+
+export async function requestNewPlan(change: TaskChange, reason: string | undefined): Promise<void> {
+  const { spec, state, status } = change.task;
+  if (spec.mode === "direct") throw new Refusal("conflict", 'The task has the mode "direct", and makes no plan.');
+  const waiting = state.pending.find(({ kind }) => kind === "plan");
+  if (waiting) await resolvePending(change, waiting.id, { approve: false });
+  await postMessage(change, `Make a new plan. ${reason ?? ""}`.trim());
+  state.needsNewPlan = true;
+  if (hasEnded(status)) state.release = false;
+}
+
+/** On a task that has not ended, it ends a pause and cuts a wait for the model short. */
 export async function resume(change: TaskChange): Promise<void> {
   const { status } = change.task;
   if (status === "completed") throw new Refusal("conflict", "The task is completed. Send it a message to go on.");
+  change.task.state.isPaused = undefined;
   await change.post(hasEnded(status) ? "resume" : "wake");
   if (hasEnded(status)) change.reopen(true);
 }
@@ -77,6 +110,8 @@ export async function requestCancel(change: TaskChange): Promise<void> {
     throw new Refusal("conflict", `The task has already ended as ${status}.`);
   }
   // Nothing runs for these, so no worker has anything to stop.
-  if (status === "queued" || status === "blocked") await change.end("cancelled");
-  else if (status !== "cancelled") state.cancelRow = await change.post("cancel");
+  if ((status === "queued" && !state.needsPlace) || status === "blocked") return change.end("cancelled");
+  if (status === "cancelled") return;
+  state.cancelRow = await change.post("cancel");
+  change.takeUp();
 }

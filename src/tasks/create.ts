@@ -8,45 +8,52 @@ import { Refusal } from "../core/errors.js";
 import { parseHostRule } from "../core/hosts.js";
 import { type Image, type ImageRef, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { isObject } from "../core/json.js";
+import { faultOfSchema } from "../core/output.js";
 import type { NewTask } from "../core/task.js";
 import { unknownModel } from "../settings/models.js";
 import { isPermitted, type NetworkSettings } from "../settings/network.js";
 import type { IdempotencyKey, Journal } from "../store/journal.js";
 import type { OpenHome } from "./open-home.js";
+import { checkWebhook } from "./webhooks.js";
 
 const MAX_SHOWN_IMAGES = 8;
+
+/** What Tenax itself adds to a request. */
+export interface Additions {
+  background?: string;
+  /** Puts files in the new task's folders, before the request's own. */
+  fill?(files: TaskFiles): Promise<void>;
+}
 
 type Input = { path: string; bytes: Buffer };
 
 /** Stores a task with its files, or else nothing. Gives its id, which is an earlier task's if that has the key. */
-export async function createTask(home: OpenHome, request: NewTask, key: string | undefined): Promise<string> {
+export async function createTask(
+  home: OpenHome,
+  request: NewTask,
+  key: string | undefined,
+  additions: Additions = {},
+): Promise<string> {
   const { journal, settings, hostId } = home;
   const idempotency = key === undefined ? undefined : { key, digest: digestOf(request) };
   const earlier = await findEarlier(journal, idempotency);
   if (earlier) return earlier;
-  const modelFault = request.model !== undefined && unknownModel(settings.models, request.model);
-  if (modelFault) throw new Refusal("invalid", `model: ${modelFault}`);
-  requirePermitted(settings.network, request.network);
+  await checkRequest(home, request);
+  const { shortage } = journal.disk;
+  if (shortage) throw new Refusal("no_room", `No task was made. ${shortage}`);
 
   const id = newTaskId();
   const files = new TaskFiles(settings.home.tasksDir, id);
   let isStored = false;
   try {
     await files.create();
+    await additions.fill?.(files);
     const inputs = await writeInputs(files, request.files ?? []);
     const { images, notices } = imagesIn(inputs);
-    const {
-      prompt,
-      model,
-      check,
-      network,
-      agent = DEFAULT_AGENT,
-      mode = "auto",
-      approvals = "auto",
-      labels = {},
-    } = request;
+    const { files: _, repo: _repo, agent = DEFAULT_AGENT, approvals = "auto", labels = {}, ...asked } = request;
     const spec = {
-      ...{ prompt, model, check, network, agent, mode, approvals, labels, host: hostId },
+      ...{ ...asked, agent, approvals, labels, host: hostId, background: additions.background },
+      mode: request.mode ?? (request.approvePlan ? ("plan" as const) : "auto"),
       budget: { ...settings.budget, ...request.budget },
       inputs: inputs.map(({ path, bytes }) => ({ path, size: bytes.length })),
       images: images.length > 0 ? images.map(({ ref }) => ref) : undefined,
@@ -61,7 +68,17 @@ export async function createTask(home: OpenHome, request: NewTask, key: string |
     if (!isStored) await rm(files.dirs.root, { recursive: true, force: true });
   }
   // A request with the same key won the race, and the second look finds its task.
-  return isStored ? id : createTask(home, request, key);
+  return isStored ? id : createTask(home, request, key, additions);
+}
+
+/** Refuses what is well formed and still cannot work here. */
+export async function checkRequest({ settings }: OpenHome, request: NewTask): Promise<void> {
+  const modelFault = request.model !== undefined && unknownModel(settings.models, request.model);
+  if (modelFault) throw new Refusal("invalid", `model: ${modelFault}`);
+  const schemaFault = request.outputSchema && (await faultOfSchema(request.outputSchema));
+  if (schemaFault) throw new Refusal("invalid", `outputSchema: ${schemaFault}`);
+  requirePermitted(settings.network, request.network);
+  if (request.webhook !== undefined) await checkWebhook(settings, request.webhook, request.network);
 }
 
 function requirePermitted(settings: NetworkSettings, network: NewTask["network"]): void {
@@ -123,7 +140,7 @@ function digestOf(request: NewTask): string {
 let lastTime = 0;
 
 /** Ids sort by time, also within one millisecond. */
-function newTaskId(): string {
+export function newTaskId(): string {
   lastTime = Math.max(lastTime + 1, Date.now());
   const base36 = (value: number, width: number) => value.toString(36).padStart(width, "0");
   return `${base36(lastTime, 9)}-${base36(randomInt(36 ** 5), 5)}`;

@@ -15,19 +15,49 @@ const SEARCH_LAG_MS = 30_000;
 const OPEN_STATUSES = TASK_STATUSES.filter((status) => !hasEnded(status));
 
 export class Dispatcher {
-  private readonly deliveries = new Map<string, Promise<void>>();
+  private readonly deliveries = new Map<string, Promise<boolean>>();
+  private hasLookedForRoom = false;
+  private admission = Promise.resolve();
+  private nextAdmission?: Promise<void>;
 
   constructor(
     private readonly home: OpenHome,
     private readonly workflows: TaskWorkflows,
   ) {}
 
-  /** Tells the workflow of the task's inbox. If that fails, the rows are still there and a sweep tries again. */
-  deliver(taskId: string): Promise<void> {
+  /** Tells the workflow of the task's inbox, once it has a place. If that fails, a sweep tries again. */
+  async deliver(taskId: string): Promise<void> {
+    await this.inTurn(taskId, (task) => task.status !== "queued");
+    await this.admit();
+  }
+
+  /** Calls the oldest queued tasks, as many as there are places for. */
+  admit(): Promise<void> {
+    this.nextAdmission ??= this.admission
+      .then(async () => {
+        this.nextAdmission = undefined;
+        const { journal } = this.home;
+        const free = journal.disk.shortage ? 0 : journal.places - (await journal.placesTaken(true));
+        for (const id of free > 0 ? await journal.idsInLine(free) : [])
+          if (!(await this.inTurn(id, () => true))) return;
+      })
+      .catch((error) => this.complain(error));
+    this.admission = this.nextAdmission;
+    return this.admission;
+  }
+
+  /** False if it failed. */
+  private inTurn(taskId: string, isDue: (task: TaskRecord) => boolean): Promise<boolean> {
     // One at a time, so that a late cancel cannot hit the run that a newer message opened.
     const delivery = (this.deliveries.get(taskId) ?? Promise.resolve())
-      .then(() => this.deliverNow(taskId))
-      .catch((error) => this.complain(error))
+      .then(() => this.deliverNow(taskId, isDue))
+      .then(
+        () => true,
+        (error) => {
+          this.complain(error);
+          return isDeleted(error);
+        },
+      )
       .finally(() => this.deliveries.get(taskId) === delivery && this.deliveries.delete(taskId));
     this.deliveries.set(taskId, delivery);
     return delivery;
@@ -43,10 +73,16 @@ export class Dispatcher {
     const { journal } = this.home;
     let lastFullSweep = 0;
     let lastSweep = 0;
+    signal.addEventListener(
+      "abort",
+      journal.onVacancy(() => void this.admit()),
+    );
     while (!signal.aborted) {
       try {
         const now = Date.now();
+        await this.noticeRoom();
         for (const id of await journal.idsToWake()) if (!signal.aborted) await this.deliver(id);
+        await this.admit();
         const isFull = now - lastFullSweep > FULL_SWEEP_MS;
         const suspects = isFull
           ? await journal.idsWithStatus(OPEN_STATUSES)
@@ -61,10 +97,33 @@ export class Dispatcher {
     }
   }
 
-  private async deliverNow(taskId: string): Promise<void> {
+  /** Once the disk has room again, lets the tasks go on that waited for it. */
+  private async noticeRoom(): Promise<void> {
     const { journal } = this.home;
-    const task = await journal.load(taskId);
+    const { disk } = journal;
+    if (disk.shortage) disk.spendReserve();
+    if (disk.hasReserve ? this.hasLookedForRoom : !disk.restoreReserve()) return;
+    this.hasLookedForRoom = false;
+    for (const id of await journal.idsWithStatus(["waiting", "queued"])) {
+      if (!(await journal.load(id).catch(unlessDeleted))?.state.needsRoom) continue;
+      await journal.change(id, (change) => {
+        change.task.state.needsRoom = undefined;
+        return change.post("wake");
+      });
+    }
+    this.hasLookedForRoom = true;
+  }
+
+  private async deliverNow(taskId: string, isDue: (task: TaskRecord) => boolean): Promise<void> {
+    const { journal } = this.home;
+    let task = await journal.load(taskId);
+    if (!isDue(task)) return;
+    if (task.state.needsPlace) {
+      ({ task } = await journal.change(taskId, (change) => change.task.state.needsPlace && change.takeUp()));
+      if (task.state.needsPlace) return;
+    }
     if (!hasEnded(task.status)) await this.workflows.wake(task);
+    if (task.state.steering?.length && task.status !== "queued") await this.workflows.steer(taskId);
     if ((task.state.cancelRow ?? 0) > task.inboxWoken) await this.workflows.cancel(taskId);
     await journal.markWoken(taskId, task.inboxLast);
   }
@@ -75,7 +134,7 @@ export class Dispatcher {
     // A task that was just reopened still has its last run's closed workflow.
     if (hasEnded(task.status) || task.inboxLast > task.inboxWoken) return;
     const state = await this.workflows.stateOf(taskId);
-    if (state === "gone") await this.deliver(taskId);
+    if (state === "gone") await this.inTurn(taskId, () => true);
     if (state === "stopped") await this.end(task, "cancelled", "Its workflow was stopped in Temporal.");
     if (state === "broken") await this.end(task, "failed", "Its workflow failed in Temporal. Resume it to go on.");
   }
@@ -99,6 +158,7 @@ export class Dispatcher {
 
 const isDeleted = (error: unknown) => error instanceof Refusal && error.kind === "not_found";
 
-function unlessDeleted(error: unknown): void {
-  if (!isDeleted(error)) throw error;
+function unlessDeleted(error: unknown): undefined {
+  if (isDeleted(error)) return undefined;
+  throw error;
 }

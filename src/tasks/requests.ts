@@ -2,12 +2,14 @@
 
 import { z } from "zod";
 import { unknownAgent } from "../core/agents.js";
-import { MAX_TEXT_CHARS } from "../core/limits.js";
+import { MAX_PLAN_STEPS, MAX_TEXT_CHARS } from "../core/limits.js";
 import { APPROVAL_POLICIES, MODES, type NewTask } from "../core/task.js";
-import { allowedHost, budgetSchema } from "../settings/schema.js";
+import { allowedHost, budgetSchema, imageName } from "../settings/schema.js";
 
 const MAX_FILES = 1000;
 const MAX_LABELS = 50;
+const MAX_SCHEMA_CHARS = 50_000;
+const MAX_SCHEMA_DEPTH = 64;
 
 const text = z.string().max(MAX_TEXT_CHARS).regex(/\S/, "must not be empty");
 const withoutNul = z.string().refine((value) => !value.includes("\0"), "must not have a NUL character");
@@ -27,6 +29,32 @@ const labels = z
   .record(withoutNul.regex(/^[^:]{1,100}$/, "must have 1 to 100 characters and no colon"), withoutNul.max(500))
   .refine((all) => Object.keys(all).length <= MAX_LABELS, `must be at most ${MAX_LABELS}`);
 
+const command = withoutNul.max(10_000).regex(/\S/, "must not be empty");
+
+const outputSchema = z
+  .record(z.string(), z.unknown(), { error: "must be a JSON Schema, as an object" })
+  .superRefine((schema, context) => {
+    const isTooDeep = (value: unknown, depth: number): boolean =>
+      typeof value === "object" &&
+      value !== null &&
+      (depth > MAX_SCHEMA_DEPTH || Object.values(value).some((inner) => isTooDeep(inner, depth + 1)));
+    if (isTooDeep(schema, 1) || JSON.stringify(schema).length > MAX_SCHEMA_CHARS)
+      context.addIssue({
+        code: "custom",
+        message: `must have at most ${MAX_SCHEMA_CHARS} characters and ${MAX_SCHEMA_DEPTH} levels`,
+      });
+  });
+
+const stepId = z.string().trim().min(1).max(64);
+const step = z.strictObject({
+  id: stepId.optional(),
+  title: z.string().trim().min(1).max(2000),
+  needs: z.array(stepId).max(MAX_PLAN_STEPS).optional(),
+  agent: z.string().optional(),
+  check: command.optional(),
+  redo: z.boolean().optional(),
+});
+
 export const newTaskSchema = z
   .strictObject({
     prompt: text,
@@ -34,11 +62,7 @@ export const newTaskSchema = z
     model: z.string().max(300).optional().describe("A configured model's name"),
     mode: z.enum(MODES).optional().describe("The model decides (default), plan first, or no plan"),
     approvals: z.enum(APPROVAL_POLICIES).optional().describe('"ask": before every call that changes something'),
-    check: withoutNul
-      .max(10_000)
-      .regex(/\S/, "must not be empty")
-      .optional()
-      .describe("A command that must exit 0 before the task is completed"),
+    check: command.optional().describe("A command that must exit 0 before the task is completed"),
     network: z
       .union([z.enum(["none", "public"]), z.strictObject({ allow: z.array(allowedHost).max(100) })], {
         error: 'must be "none", "public" or {"allow": [private hosts]}',
@@ -51,8 +75,24 @@ export const newTaskSchema = z
       .max(MAX_FILES)
       .optional(),
     labels: labels.optional(),
+    approvePlan: z.boolean().optional().describe("Plan first, and have each plan wait for a person, who may edit it"),
+    outputSchema: outputSchema.optional().describe("The JSON Schema of the task's output"),
+    repo: withoutNul
+      .min(1)
+      .max(4096)
+      .optional()
+      .describe("A git URL, or a folder on the server. A copy is the workspace"),
+    image: imageName.optional().describe("The Docker image to work in"),
+    setup: command.optional().describe("A command that runs once, before the first turn"),
+    webhook: withoutNul
+      .min(1)
+      .max(2000)
+      .optional()
+      .describe("An address that is told when the task ends or needs a person"),
   })
   .meta({ id: "NewTask" }) satisfies z.ZodType<NewTask>;
+
+export const replanSchema = z.strictObject({ text: text.optional() });
 
 export const messageSchema = z.strictObject({ text });
 
@@ -63,6 +103,12 @@ export const resolutionSchema = z.union(
       approve: z.boolean(),
       reason: z.string().max(10_000).optional(),
       always: z.boolean().optional().describe("Also allow the item's `always` rules for the rest of the task"),
+      steps: z
+        .array(step)
+        .min(1)
+        .max(MAX_PLAN_STEPS)
+        .optional()
+        .describe("For a plan: the steps to run in place of its own"),
     }),
     z.strictObject({ budget: budgetSchema }),
   ],

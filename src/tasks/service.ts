@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
+import { Refusal } from "../core/errors.js";
 import type { StreamedEvent } from "../core/events.js";
+import type { StepControl } from "../core/steering.js";
 import { hasEnded, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
 import type { TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
-import { postMessage, requestCancel, resolvePending, resume } from "./controls.js";
+import { pause, postMessage, requestCancel, requestNewPlan, resolvePending, resume, steerStep } from "./controls.js";
 import { createTask } from "./create.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { streamEvents } from "./event-stream.js";
@@ -58,10 +60,46 @@ export class TaskService {
     return this.control(id, resume);
   }
 
+  pause(id: string): Promise<Task> {
+    return this.control(id, async (change) => pause(change));
+  }
+
+  steer(id: string, verb: StepControl["verb"], stepId: string): Promise<Task> {
+    return this.control(id, (change) => steerStep(change, verb, stepId));
+  }
+
+  replan(id: string, reason?: string): Promise<Task> {
+    return this.control(id, (change) => requestNewPlan(change, reason));
+  }
+
+  /** Cancels the tasks with all these labels that have not ended, and gives their ids once they have stopped. */
+  async cancelAll(labels: TaskFilter["labels"]): Promise<string[]> {
+    const { journal } = this.home;
+    const found = await journal.list({
+      labels,
+      statuses: ["queued", "running", "waiting"],
+      limit: Number.MAX_SAFE_INTEGER,
+    });
+    const unlessOver = (error: unknown) => {
+      if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
+    };
+    // The queue is emptied first, or its tasks would take the places of those that stop.
+    const queueFirst = found.toSorted((a, b) => Number(b.status === "queued") - Number(a.status === "queued"));
+    const ids: string[] = [];
+    for (const { id } of queueFirst) if (await journal.change(id, requestCancel).catch(unlessOver)) ids.push(id);
+    for (const id of ids) await this.dispatcher.deliver(id);
+    await Promise.all(ids.map((id) => this.untilCancelled(id).catch(unlessOver)));
+    return ids;
+  }
+
   /** Returns once the task has stopped. */
   async cancel(id: string): Promise<Task> {
-    const { journal } = this.home;
     await this.control(id, requestCancel);
+    return this.untilCancelled(id);
+  }
+
+  private async untilCancelled(id: string): Promise<Task> {
+    const { journal } = this.home;
     const deadline = Date.now() + CANCEL_MS;
     for (let task = await journal.load(id); task.state.cancelRow !== undefined; task = await journal.load(id)) {
       if (Date.now() < deadline) await sleep(25);
@@ -99,6 +137,12 @@ export class TaskService {
   }
 
   private present(task: TaskRecord): Task {
-    return { ...publicTask(task), temporalUrl: this.temporalUrl(task.id) };
+    // On a full disk, the reason may not have reached the journal.
+    const reason = (task.status === "running" || task.status === "queued") && this.home.journal.disk.shortage;
+    return {
+      ...publicTask(task),
+      ...(reason && { status: "waiting", reason }),
+      temporalUrl: this.temporalUrl(task.id),
+    };
   }
 }

@@ -1,6 +1,13 @@
 // All that Tenax asks of Temporal from outside a workflow.
 import { WorkflowNotFoundError } from "@temporalio/client";
-import { AGENT_ATTRIBUTE, STATUS_ATTRIBUTE, TASK_WORKFLOW, type TaskInput, WAKE_SIGNAL } from "../core/protocol.js";
+import {
+  AGENT_ATTRIBUTE,
+  STATUS_ATTRIBUTE,
+  STEER_SIGNAL,
+  TASK_WORKFLOW,
+  type TaskInput,
+  WAKE_SIGNAL,
+} from "../core/protocol.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clip, escapeMarkdown, oneLine } from "../core/text.js";
 import type { Temporal } from "./connect.js";
@@ -35,6 +42,10 @@ export class TaskWorkflows {
           : [],
       });
     });
+  }
+
+  async steer(taskId: string): Promise<void> {
+    await this.call(({ client }) => client.workflow.getHandle(taskId).signal(STEER_SIGNAL)).catch(unlessClosed);
   }
 
   async cancel(taskId: string): Promise<void> {

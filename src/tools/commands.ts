@@ -42,7 +42,11 @@ export async function startJob(command: Command, context: CommandContext): Promi
   if (context.rebooted) await job.forbid();
   if (job.state.phase === "unclaimed") {
     await context.boxes.python.provideFor(command.code, context);
-    await job.start(await command.in(await enterBox(context)));
+    // Until the job is claimed, nothing else shows that the box is in use.
+    const letGo = context.boxes.hold(context.call.taskId);
+    await enterBox(context)
+      .then(async (room) => job.start(await command.in(room)))
+      .finally(letGo);
   } else if (job.state.phase === "running") {
     // The gateway may have died with the worker.
     await enterBox(context).catch(() => {});

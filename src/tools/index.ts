@@ -10,6 +10,7 @@ import { McpSource } from "./mcp/source.js";
 import { planning } from "./planning.js";
 import { pythonExecute } from "./python-execute.js";
 import { searchHistory } from "./search-history.js";
+import { sleep } from "./sleep.js";
 import { sql } from "./sql.js";
 import { strReplaceEditor } from "./str-replace-editor.js";
 import { terminate } from "./terminate.js";
@@ -32,6 +33,7 @@ export function builtInTools(settings: Settings): Tool[] {
     compare,
     findTools,
     searchHistory,
+    sleep,
     askHuman,
     terminate,
   ];

@@ -1,29 +1,62 @@
 import { z } from "zod";
 import { Refusal } from "../core/errors.js";
-import { defineTool } from "./tool.js";
+import type { JsonObject } from "../core/json.js";
+import { outputOf } from "../core/output.js";
+import { defineTool, type Observation, type Tool, type ToolContext } from "./tool.js";
+
+const schema = z.object({
+  status: z.enum(["success", "failure", "blocked"]),
+  answer: z.string().optional().describe("The result for the user, or why there is none"),
+  files: z.array(z.string()).max(200).optional().describe("Paths of the files that hold the result"),
+});
+
+async function end(
+  { status, answer, files = [] }: z.output<typeof schema>,
+  { machine }: ToolContext,
+  output?: unknown,
+): Promise<Observation> {
+  const found = await Promise.all(files.map((path) => machine.workspace.stat(path)));
+  const missing = files.filter((_, index) => !found[index]);
+  if (missing.length > 0) {
+    throw new Refusal(
+      "not_found",
+      `Not ended: these files do not exist: ${missing.join(", ")}. Create them, or name the right ones.`,
+    );
+  }
+  const paths = found.flatMap((entry) => (entry && !entry.isFolder ? [entry.path] : []));
+  return { text: `Reported ${status}.`, claim: { status, answer: answer?.trim(), files: paths, output } };
+}
 
 export const terminate = defineTool({
   name: "terminate",
   description:
     "End your work. success: it is done. failure: it cannot be done. blocked: it could go on once something outside changes.",
-  schema: z.object({
-    status: z.enum(["success", "failure", "blocked"]),
-    answer: z.string().optional().describe("The result for the user, or why there is none"),
-    files: z.array(z.string()).max(200).optional().describe("Paths of the files that hold the result"),
-  }),
+  schema,
   replay: "safe",
   effect: () => "control",
   headline: ({ status }) => status,
-  async run({ status, answer, files = [] }, { machine }) {
-    const found = await Promise.all(files.map((path) => machine.workspace.stat(path)));
-    const missing = files.filter((_, index) => !found[index]);
-    if (missing.length > 0) {
-      throw new Refusal(
-        "not_found",
-        `Not ended: these files do not exist: ${missing.join(", ")}. Create them, or name the right ones.`,
-      );
-    }
-    const paths = found.flatMap((entry) => (entry && !entry.isFolder ? [entry.path] : []));
-    return { text: `Reported ${status}.`, claim: { status, answer: answer?.trim(), files: paths } };
-  },
+  run: (args, context) => end(args, context),
 });
+
+/** `terminate` for the root of a task that has a schema for its output. */
+export function terminateWithOutput(outputSchema: JsonObject): Tool {
+  const parameters = z.toJSONSchema(schema, { io: "input" });
+  // References would point at the wrong root here. The assignment has the whole schema.
+  const shown = JSON.stringify(outputSchema).includes('"$ref"')
+    ? { type: outputSchema.type ?? "object" }
+    : outputSchema;
+  return defineTool({
+    ...terminate,
+    schema: schema.extend({ output: z.unknown().optional() }),
+    parameters: {
+      ...parameters,
+      properties: { ...parameters.properties, output: { ...shown, description: "The result. success needs it" } },
+    },
+    async run(args: z.output<typeof schema> & { output?: unknown }, context) {
+      if (args.status !== "success") return end(args, context);
+      const found = await outputOf(args, outputSchema);
+      if ("fault" in found) throw new Refusal("invalid", `Not ended. ${found.fault}`);
+      return end(args, context, found.output);
+    },
+  });
+}

@@ -51,9 +51,10 @@ export interface Observation {
   loads?: string[];
   /** The call did nothing but wait, which is never a loop. */
   isWait?: boolean;
+  slept?: number;
 }
 
-export type ToolResult = Observation | { question: string } | { draft: PlanDraft };
+export type ToolResult = Observation | { question: string } | { draft: PlanDraft } | { sleepSeconds: number };
 
 export interface Tool<Args = unknown> {
   name: string;

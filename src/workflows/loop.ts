@@ -7,6 +7,8 @@ import { NO_REPEATS, noteTurn, type Repeats } from "../core/repeats.js";
 import { activities } from "./activities.js";
 import type { Thread } from "./thread.js";
 
+const REAL_WAIT_SECONDS = 60;
+
 /** What a thread has used up. A person's word renews it. */
 export interface Spent {
   turns: number;
@@ -116,6 +118,10 @@ async function weighClaim(
 }
 
 async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): Promise<Outcome | undefined> {
+  const slept = observed.find((each) => each.slept !== undefined)?.slept;
+  // To look, sleep and look again is patience. After a real wait, it uses up none of a step's turns either.
+  if (slept !== undefined) state.spent.repeats = NO_REPEATS;
+  if (slept !== undefined && slept >= REAL_WAIT_SECONDS) state.spent.turns = Math.max(0, state.spent.turns - 2);
   if (observed.some(({ digest }) => digest === undefined)) return undefined;
   const whileWaiting = observed.some((each) => each.whileWaiting);
   const { repeats, judged } = noteTurn(state.spent.repeats, observed.map(({ digest }) => digest).join(), whileWaiting);

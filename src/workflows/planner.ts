@@ -21,6 +21,7 @@ import {
 } from "../core/plan.js";
 import type { PlanDraft } from "../core/plan-draft.js";
 import type { Change, Observed, Outcome } from "../core/protocol.js";
+import { changesFor, type StepControl } from "../core/steering.js";
 import { oneLine } from "../core/text.js";
 import { activities } from "./activities.js";
 import { NOTHING_SPENT, type Planning, type Spent } from "./loop.js";
@@ -31,6 +32,9 @@ import { wakeSignal } from "./wakes.js";
 /** Owns the root's plan, and runs its steps as child workflows. */
 export class Planner implements Planning {
   private readonly running = new Map<string, CancellationScope>();
+  /** Steps that are being stopped because a person skipped them. */
+  private readonly skipping = new Set<string>();
+  private steeringsUnderWay = 0;
   private saving: Promise<void> = Promise.resolve();
 
   constructor(
@@ -41,7 +45,7 @@ export class Planner implements Planning {
   ) {}
 
   get isIdle(): boolean {
-    return this.running.size === 0;
+    return this.running.size === 0 && this.steeringsUnderWay === 0;
   }
 
   async carryOut({ turn, position }: CallRef, draft: PlanDraft, spent: Spent): Promise<Observed> {
@@ -73,6 +77,29 @@ export class Planner implements Planning {
 
   unfinishedReason(): string | undefined {
     return unfinishedReason(this.plan);
+  }
+
+  /** Carries out the retries and skips that wait in the journal. */
+  async steer(): Promise<void> {
+    this.steeringsUnderWay++;
+    const take = () =>
+      activities("retry or skip steps", this.root.hostQueue).takeSteering({ taskId: this.root.ref.taskId });
+    try {
+      for (const control of await CancellationScope.nonCancellable(take)) {
+        const scope = control.verb === "skip" ? this.running.get(control.thread) : undefined;
+        if (scope) this.skipping.add(control.thread);
+        else this.apply(control);
+        scope?.cancel();
+      }
+    } finally {
+      this.steeringsUnderWay--;
+    }
+  }
+
+  private apply(control: StepControl): void {
+    const changes = this.plan ? changesFor(this.plan, control) : [];
+    if (this.plan && changes.length > 0)
+      this.save(changeSteps(this.plan, changes), `${control.verb} a step`, { type: "steps", changes });
   }
 
   wakeSteps(): void {
@@ -117,7 +144,8 @@ export class Planner implements Planning {
   }
 
   private launch({ id, title, thread }: PlanStep, turn: number): void {
-    if (!this.plan) return;
+    // It may have been skipped while it was being marked as running.
+    if (!this.plan || this.plan.steps.some((each) => each.thread === thread && each.status === "skipped")) return;
     this.plan = changeSteps(this.plan, [{ thread, status: "in_progress" }]);
     this.showPlan(this.plan);
     const scope = new CancellationScope();
@@ -154,7 +182,9 @@ export class Planner implements Planning {
 
   private settle(thread: string, { verifiedBy, ...outcome }: Outcome, stoppedByRoot: boolean): void {
     this.running.delete(thread);
-    if (!this.plan) return;
+    const isSkipped = this.skipping.delete(thread) && outcome.status !== "completed";
+    if (isSkipped) this.apply({ verb: "skip", thread });
+    if (isSkipped || !this.plan) return;
     const ended: StepChange = { thread, ...outcome, verifiedBy: verifiedBy === "steps" ? undefined : verifiedBy };
     const changes = stoppedByRoot ? [ended] : [ended, ...blockDependants(changeSteps(this.plan, [ended]))];
     this.save(changeSteps(this.plan, changes), `step ${outcome.status}`, { type: "steps", changes });

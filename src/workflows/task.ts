@@ -3,6 +3,7 @@ import {
   CancellationScope,
   CancelledFailure,
   continueAsNew,
+  log,
   setHandler,
 } from "@temporalio/workflow";
 import { ROOT_THREAD } from "../core/entries.js";
@@ -15,13 +16,14 @@ import { Display } from "./display.js";
 import { type LoopState, NOTHING_SPENT, runLoop } from "./loop.js";
 import { Planner } from "./planner.js";
 import { historyIsLong, outcomeOfError, Thread } from "./thread.js";
-import { statusSignal, Wakes } from "./wakes.js";
+import { statusSignal, steerSignal, Wakes } from "./wakes.js";
 
 interface Carried {
   version: 1;
   hostQueue: string;
   limits: Limits;
   plan?: Plan;
+  wasSteered?: boolean;
   state: LoopState;
 }
 
@@ -42,6 +44,8 @@ export async function task(input: TaskInput, carried?: Carried): Promise<Outcome
   const root = new Thread({ taskId, thread: ROOT_THREAD }, hostQueue, wakes, display.showStatus);
   const planning = new Planner(root, limits, start.plan, display.showPlan);
   planner = planning;
+  // Temporal keeps a signal until it has a handler.
+  setHandler(steerSignal, () => void planning.steer().catch(() => log.warn("Steps could not be retried or skipped.")));
   display.showStatus("running");
   display.showPlan(start.plan);
 
@@ -51,7 +55,8 @@ export async function task(input: TaskInput, carried?: Carried): Promise<Outcome
   let isReopened = !carried;
 
   const work = async (): Promise<Outcome | "continue as new"> => {
-    if (isReopened && unfinishedSteps(planning.plan).length > 0 && !(await planning.goOn(state.turn))) {
+    const hasNews = start.wasSteered || unfinishedSteps(planning.plan).length > 0;
+    if (isReopened && hasNews && !(await planning.goOn(state.turn))) {
       await planning.report(state.turn);
     }
     isReopened = false;

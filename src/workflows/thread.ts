@@ -3,7 +3,7 @@ import type { ThreadRef } from "../core/entries.js";
 import { messageOf, rootCause } from "../core/errors.js";
 import { MAX_REASON_CHARS } from "../core/limits.js";
 import { retryDelay } from "../core/model-failure.js";
-import type { Change, Failed, Outcome, Pending } from "../core/protocol.js";
+import { type Change, type Failed, isPending, type Outcome, type Pending } from "../core/protocol.js";
 import type { TaskStatus } from "../core/task.js";
 import { clip } from "../core/text.js";
 import { activities } from "./activities.js";
@@ -22,14 +22,14 @@ export class Thread {
     this.showStatus(await activities(summary, this.hostQueue).record({ taskId: this.ref.taskId, change }));
   }
 
-  /** Repeats an activity after each wake, for as long as it waits for a person. */
+  /** Repeats an activity after each wake, for as long as it has to wait. */
   async untilAnswered<T extends { kind: string }>(attempt: () => Promise<T | Pending>): Promise<T> {
     for (;;) {
       const seen = this.wakes.count;
       const result = await attempt();
       if (!isPending(result)) return result;
       this.showStatus("waiting");
-      await this.wakes.after(seen);
+      await this.wakes.after(seen, result.forMs);
       this.showStatus("running");
     }
   }
@@ -51,7 +51,6 @@ export class Thread {
   }
 }
 
-const isPending = (result: { kind: string }): result is Pending => result.kind === "pending";
 const isFailed = (result: { kind: string }): result is Failed => result.kind === "failure";
 
 export function historyIsLong(turnsInThisRun: number, turnsPerRun: number): boolean {

@@ -1,9 +1,10 @@
 import { condition, defineSignal, setHandler } from "@temporalio/workflow";
-import { WAKE_SIGNAL } from "../core/protocol.js";
+import { STEER_SIGNAL, WAKE_SIGNAL } from "../core/protocol.js";
 import type { TaskStatus } from "../core/task.js";
 
 /** Says only that the journal has something new. */
 export const wakeSignal = defineSignal(WAKE_SIGNAL);
+export const steerSignal = defineSignal(STEER_SIGNAL);
 /** From a step to its task, which alone can show the status in Temporal's UI. */
 export const statusSignal = defineSignal<[TaskStatus]>("status");
 

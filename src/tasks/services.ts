@@ -1,0 +1,8 @@
+import type { OpenHome } from "./open-home.js";
+import type { TaskService } from "./service.js";
+
+/** What a front end is given. */
+export interface Services {
+  home: OpenHome;
+  tasks: TaskService;
+}
