@@ -6,8 +6,9 @@ import { Tenax } from "../test/support/tenax.js";
 import { length } from "./length.js";
 import { overhead } from "./overhead.js";
 import { cancel, recovery } from "./recovery.js";
+import { waiting } from "./waiting.js";
 
-const BENCHMARKS = { overhead, length, recovery, cancel };
+const BENCHMARKS = { overhead, length, recovery, cancel, waiting };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {
   console.error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(", ")}.`);
@@ -18,7 +19,7 @@ await setup();
 for (const name of names) {
   const tenax = new Tenax(await ScriptedModel.start());
   try {
-    for (const { name: what, value, unit, atMost = Infinity, atLeast = 0 } of await BENCHMARKS[name](tenax)) {
+    for (const { name: what, value, unit, atMost = Infinity, atLeast = -Infinity } of await BENCHMARKS[name](tenax)) {
       const isMet = value <= atMost && value >= atLeast;
       const target = atLeast > 0 ? `at least ${atLeast}` : atMost < Infinity && `at most ${atMost}`;
       const verdict = target ? `  ${target}: ${isMet ? "met" : "MISSED"}` : "";
