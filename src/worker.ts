@@ -74,6 +74,7 @@ export async function startWorker(
       stopping.abort();
       if (worker.getState() === "RUNNING") worker.shutdown();
       await Promise.all([models, ...sources].map((each) => each.close()));
+      await boxes.closeIdle();
       await done.catch((error) => log.debug(messageOf(error)));
       await connection.close().catch((error) => log.debug(messageOf(error)));
     },

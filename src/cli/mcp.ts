@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { createInterface } from "node:readline";
-import { SetupError } from "../core/errors.js";
+import { messageOf, SetupError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { count, oneLine } from "../core/text.js";
 import { addEntry, removeEntry } from "../settings/mcp-edit.js";
@@ -33,7 +33,11 @@ export async function add(settings: Settings, name: string, words: string[], opt
       `There is already a server ${name}. Choose another name, or run \`tenax mcp rm ${name}\` first.`,
     );
   const entry = entryFor(words, options);
-  readServer(name, entry, { ...settings.mcp, inputs: [], masked: [] });
+  try {
+    readServer(name, entry, { ...settings.mcp, inputs: [], masked: [] });
+  } catch (error) {
+    throw new SetupError(`${name} was not added. ${messageOf(error)}`);
+  }
   addEntry(settings.mcp.path, name, entry);
   say(`Added ${name} to ${settings.mcp.path}.`);
   if (options.check) for (const report of await inspectServers(settings, [find(settings, name)])) show(report);

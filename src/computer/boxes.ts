@@ -27,6 +27,7 @@ export class Boxes {
   private readonly gateway: Gateway;
   private readonly turns = new Turns();
   private readonly holds = new Set<{ taskId: string }>();
+  private readonly opened = new Set<string>();
   private key?: string;
   private authority?: Promise<string>;
 
@@ -44,6 +45,7 @@ export class Boxes {
       const authority = policy.secrets.length > 0 ? await this.loadAuthority() : undefined;
       const own = authority?.slice(authority.indexOf("-----BEGIN CERTIFICATE"));
       await writeTrust(dirs.trust, own ? [...policy.certificates, own] : policy.certificates);
+      this.opened.add(dirs.taskId);
       const box = await computer.open(dirs, progress);
       await this.touch(dirs);
       const paths = computer.paths(dirs);
@@ -71,6 +73,7 @@ export class Boxes {
 
   /** The gateway on this machine's loopback, for a program of Tenax's own that runs outside the box. */
   async outsideProxy(dirs: TaskDirs, policy: Policy) {
+    this.opened.add(dirs.taskId);
     const boxDir = `${dirs.box}/outside`;
     await mkdir(boxDir, { recursive: true });
     const token = this.tokenOf(dirs);
@@ -115,6 +118,13 @@ export class Boxes {
     }
   }
 
+  /** For a worker that stops. Those in which a job runs stay. */
+  async closeIdle(): Promise<void> {
+    const { tasksDir } = this.settings.home;
+    const closeOne = async (dirs: TaskDirs) => (await new Jobs(dirs.jobs).isAnyRunning()) || this.dismantle(dirs);
+    await Promise.all([...this.opened].map((id) => closeOne(taskDirs(tasksDir, id))));
+  }
+
   private async closeIfUnused(dirs: TaskDirs): Promise<void> {
     const usedAt = (await stat(dirs.box).catch(ignoring("ENOENT")))?.mtimeMs;
     if (usedAt === undefined || !existsSync(dirs.root)) return this.dismantle(dirs);
@@ -124,6 +134,7 @@ export class Boxes {
   }
 
   private async dismantle(dirs: TaskDirs): Promise<void> {
+    this.opened.delete(dirs.taskId);
     // What cannot be closed now ends by itself once the folder is gone, or is found by a later sweep.
     await this.computer.close?.(dirs).catch(() => {});
     await rm(dirs.box, { recursive: true, force: true, maxRetries: 3 });

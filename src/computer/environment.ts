@@ -56,7 +56,7 @@ export function hiddenIn(folders: string[], hidden: string[]): { path: string; i
 
 export const sharedDirOf = ({ cacheDir }: Settings) => join(cacheDir, "sandbox");
 
-/** Gives a box a home in its scratch folder, where pip and npm then install. */
+/** Gives a box a home in its scratch folder, where pip and npm then install, and a name for its commits. */
 export function ownHome(scratch: string, env: Record<string, string>): Record<string, string> {
   const HOME = `${scratch}/home`;
   const installs = {
@@ -64,7 +64,11 @@ export function ownHome(scratch: string, env: Record<string, string>): Record<st
     PIP_ROOT_USER_ACTION: "ignore",
     NPM_CONFIG_PREFIX: `${HOME}/.local`,
   };
-  return { HOME, ...installs, ...env };
+  const author = ["AUTHOR", "COMMITTER"].flatMap((who) => [
+    [`GIT_${who}_NAME`, "Tenax"],
+    [`GIT_${who}_EMAIL`, "tenax@localhost"],
+  ]);
+  return { HOME, ...installs, ...Object.fromEntries(author), ...env };
 }
 
 export function exposureOf(settings: Settings, environment = process.env): Exposure {

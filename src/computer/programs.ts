@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { promisify } from "node:util";
+import { describeHost } from "../core/hosts.js";
 import { oneLine } from "../core/text.js";
 import type { NetworkSettings } from "../settings/network.js";
 import { trustVariables, writeTrust } from "./trust.js";
@@ -50,7 +51,13 @@ export async function installerVariables(
   folder: string,
 ): Promise<NodeJS.ProcessEnv> {
   await writeTrust(folder, certificates);
-  return { http_proxy: proxies.http, https_proxy: proxies.https, ...process.env, ...trustVariables(folder) };
+  return {
+    ...process.env,
+    http_proxy: proxies.http,
+    https_proxy: proxies.https,
+    no_proxy: proxies.except.map(describeHost).join(),
+    ...trustVariables(folder),
+  };
 }
 
 /** Runs a program to its end and passes on its output. If it fails, its last line is the error. */

@@ -26,6 +26,7 @@ export function bashArgv({ state, keep }: ShellOptions): string[] {
     "IFS= read -r -d '' __tenax_script; exec </dev/null;",
     // Here and not in the environment, where the job's wrapper would run such a program outside the box.
     "PATH=$PATH:$HOME/.local/bin;",
+    'command -v python >/dev/null || python() { python3 "$@"; };',
     state && `__tenax_state=${quote(state)}; . "$__tenax_state" 2>/dev/null;`,
     keep && `${SAVE} trap __tenax_save EXIT;`,
     'eval "$__tenax_script"',

@@ -23,8 +23,14 @@ export class TaskFiles {
     for (const dir of [workspace, join(scratch, "home")]) await mkdir(dir, { recursive: true });
   }
 
+  /** Needs no computer: whatever serves the box ends by itself once its folder is gone. */
+  dropBox(): Promise<void> {
+    return rm(this.dirs.box, { recursive: true, force: true, maxRetries: 3 });
+  }
+
   async remove(): Promise<void> {
     await this.jobs.stop();
+    await this.dropBox();
     const removeAll = () => rm(this.dirs.root, { recursive: true, force: true, maxRetries: 3 });
     await removeAll().catch(async () => {
       // Tools such as Go leave folders that even their owner cannot write to.

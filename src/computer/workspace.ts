@@ -125,6 +125,7 @@ export class Workspace {
     const folders = [{ path: await this.resolve(path), depth: 1 }];
     for (const { path: folder, depth } of folders) {
       const names = (await readdir(join(this.root, folder)).catch(() => [])).sort();
+      if (depth > 1 && names.includes("pyvenv.cfg")) continue;
       for (const name of names.filter((each) => !/^\.|^(node_modules|__pycache__|venv)$/.test(each))) {
         const entry = join(folder, name);
         const stats = await lstat(join(this.root, entry)).catch(() => undefined);

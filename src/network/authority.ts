@@ -35,14 +35,17 @@ export function newAuthority(): string {
   return keyPem + pki.certificateToPem(certificate);
 }
 
-export function contextFor(authority: string, host: string): SecureContext {
+export function contextFor(authority: string, hosts: string[]): SecureContext {
   const keyPem = authority.slice(0, authority.indexOf("-----BEGIN CERTIFICATE"));
   const key = pki.privateKeyFromPem(keyPem);
   const certificate = draft(key, 365);
-  certificate.setSubject([{ name: "commonName", value: host.slice(0, 64) }]);
+  certificate.setSubject([{ name: "commonName", value: "A host that has a secret" }]);
   certificate.setExtensions([
     { name: "extKeyUsage", serverAuth: true },
-    { name: "subjectAltName", altNames: [isAddress(host) ? { type: 7, ip: host } : { type: 2, value: host }] },
+    {
+      name: "subjectAltName",
+      altNames: hosts.map((host) => (isAddress(host) ? { type: 7, ip: host } : { type: 2, value: host })),
+    },
     { name: "authorityKeyIdentifier", keyIdentifier: true },
   ]);
   certificate.sign(key, forge.md.sha256.create());

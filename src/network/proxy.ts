@@ -11,6 +11,8 @@ import { forward } from "./forward.js";
 import type { Policy } from "./policy.js";
 import { isBound } from "./secrets.js";
 
+/** A connection to a port of the loopback does not say by which name it was made. */
+const LOOPBACK_NAMES = ["localhost", "127.0.0.1"];
 const TLS_HANDSHAKE = 0x16;
 const HTTP_REQUEST = /^[A-Z]{3,10} /;
 /** In some protocols the server speaks first. */
@@ -44,7 +46,9 @@ export class TaskProxy {
   accept(connection: Duplex, port?: number): void {
     this.connections.add(connection);
     connection.on("error", () => {}).on("close", () => this.connections.delete(connection));
-    const rule = this.options.policy.allowed.find((each) => each.port === port && isLoopbackName(each.host));
+    const { allowed, secrets } = this.options.policy;
+    const rules = allowed.filter((each) => each.port === port && isLoopbackName(each.host));
+    const rule = rules.find(({ host }) => secrets.some((each) => isBound(each, { host, port: port ?? 0 }))) ?? rules[0];
     if (port === undefined || !rule) this.server.emit("connection", connection);
     else this.carry(connection, { host: rule.host, port }).catch((error) => this.refuse(connection, error));
   }
@@ -112,7 +116,9 @@ export class TaskProxy {
       return void pipeline(client, server, client, () => {});
 
     server.destroy();
-    const secureContext = this.contexts.get(destination.host) ?? contextFor(authority, destination.host);
+    const secureContext =
+      this.contexts.get(destination.host) ??
+      contextFor(authority, [destination.host, ...(isLoopbackName(destination.host) ? LOOPBACK_NAMES : [])]);
     this.contexts.set(destination.host, secureContext);
     const inner = isTls
       ? new TLSSocket(client, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] })

@@ -82,13 +82,15 @@ export class Dispatcher {
 
   /** Unless the task has ended or was written to since it was `seen`: what was written then opens a new run. */
   private async end(seen: TaskRecord, status: EndStatus, reason?: string): Promise<void> {
-    const { jobs } = new TaskFiles(this.home.settings.home.tasksDir, seen.id);
-    await jobs.stop();
+    const files = new TaskFiles(this.home.settings.home.tasksDir, seen.id);
+    await files.jobs.stop();
     const { task } = await this.home.journal.change(seen.id, async (change) => {
       if (!hasEnded(change.task.status) && change.task.inboxLast === seen.inboxLast) await change.end(status, reason);
     });
     // An activity may have started one meanwhile. None can now.
-    if (hasEnded(task.status)) await jobs.stop();
+    if (!hasEnded(task.status)) return;
+    await files.jobs.stop();
+    await files.dropBox();
   }
 
   private complain(error: unknown): void {

@@ -1,5 +1,5 @@
 import type { Settings } from "../settings/settings.js";
-import { actionSchema, onlyLooks } from "./browser/actions.js";
+import { actionSchema, normalize, onlyLooks } from "./browser/actions.js";
 import type { Browsers } from "./browser/browsers.js";
 import { defineTool, type ToolSource } from "./tool.js";
 
@@ -16,8 +16,7 @@ export function browserSource(settings: Settings): ToolSource {
     effect: (action) => (onlyLooks(action) ? "read" : "remote"),
     headline: ({ action, url, ref, text }) => [action, url ?? ref ?? text].filter(Boolean).join(" "),
     subject: ({ action, url }) => (action === "open" && url) || action,
-    // Models fill the arguments that an action does not use with empty values.
-    normalize: (args) => ({ ...args, url: args.url || undefined, ref: args.ref || undefined }),
+    normalize,
     async run(action, context) {
       browsers ??= import("./browser/browsers.js").then(({ Browsers }) => new Browsers(settings));
       return (await browsers).perform(action, context);

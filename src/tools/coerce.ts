@@ -12,7 +12,7 @@ export function coerce(value: unknown, schema: unknown): unknown {
   }
   const { type } = schema;
   if (typeof type !== "string" || value === null || value === undefined) return value;
-  if (type === "string") return typeof value === "number" ? String(value) : value;
+  if (type === "string") return typeof value === "number" ? String(value) : (sameAs(value, schema.enum) ?? value);
 
   const parsed = typeof value === "string" ? tryParseJson(type === "boolean" ? value.toLowerCase() : value) : undefined;
   const typed = parsed !== undefined && typeOf(parsed) === (type === "integer" ? "number" : type) ? parsed : value;
@@ -31,4 +31,12 @@ function coerceProperties(value: JsonObject, { properties, required }: JsonObjec
 function typeOf(value: unknown): string {
   if (value === null) return "null";
   return Array.isArray(value) ? "array" : typeof value;
+}
+
+/** The one choice that differs from `given` at most in case, dashes and underscores. */
+export function sameAs(given: unknown, choices: unknown): string | undefined {
+  if (typeof given !== "string" || !Array.isArray(choices)) return undefined;
+  const plain = (text: string) => text.toLowerCase().replace(/[-_ ]/g, "");
+  const found = choices.filter((each) => typeof each === "string" && plain(each) === plain(given));
+  return found.length === 1 ? found[0] : undefined;
 }

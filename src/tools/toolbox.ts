@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { ToolCall } from "../core/entries.js";
-import { isObject } from "../core/json.js";
+import { isObject, objectOf } from "../core/json.js";
 import { clip, oneLine } from "../core/text.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
-import { coerce } from "./coerce.js";
+import { coerce, sameAs } from "./coerce.js";
 import type { Tool } from "./tool.js";
 
 export interface ValidCall {
@@ -42,7 +42,15 @@ export class Toolbox {
       };
     }
     const { parameters } = definitionOf(tool);
-    const parsed = tool.schema.safeParse(coerce(tool.normalize?.(call.arguments) ?? call.arguments, parameters), {
+    // `save_as` is `saveAs`. A server's tool may take names that its schema does not list, so those stay.
+    const names =
+      tool.group === undefined
+        ? Object.keys(objectOf(parameters.properties)).filter((name) => !(name in call.arguments))
+        : [];
+    const given = Object.fromEntries(
+      Object.entries(call.arguments).map(([name, value]) => [sameAs(name, names) ?? name, value]),
+    );
+    const parsed = tool.schema.safeParse(coerce(tool.normalize?.(given) ?? given, parameters), {
       error: (issue) => (issue.input === undefined ? "required" : undefined),
     });
     if (!parsed.success) {
@@ -53,7 +61,7 @@ export class Toolbox {
     }
     const isKnown = (name: string) =>
       [parameters.properties, parsed.data].some((names) => isObject(names) && Object.hasOwn(names, name));
-    return { tool, args: parsed.data, ignored: Object.keys(call.arguments).filter((name) => !isKnown(name)) };
+    return { tool, args: parsed.data, ignored: Object.keys(given).filter((name) => !isKnown(name)) };
   }
 }
 

@@ -26,8 +26,7 @@ export function webFetch(limits: FetchLimits = LIMITS): Tool {
     // Models fill the arguments that they do not use with empty values, and leave out the scheme.
     normalize: ({ url, page, headers, saveAs, ...others }) => ({
       ...others,
-      url:
-        typeof url === "string" ? url.trim().replace(/^(\/\/)?(?=[\w-]+(\.[\w-]+)+(:\d+)?([/?#]|$))/, "https://") : url,
+      url: typeof url === "string" ? withScheme(url.trim()) : url,
       page: page || undefined,
       headers: headers || undefined,
       saveAs: saveAs || undefined,
@@ -52,4 +51,12 @@ export function webFetch(limits: FetchLimits = LIMITS): Tool {
       };
     },
   });
+}
+
+/** An address with a port of its own, or with no name, is most often a plain server. */
+function withScheme(url: string): string {
+  const [, host, port] = /^(?:\/\/)?(localhost|[\w-]+(?:\.[\w-]+)+)(:\d+)?(?:[/?#]|$)/.exec(url) ?? [];
+  if (!host) return url;
+  const isPlain = port ? !port.endsWith("443") : /^(localhost|[\d.]+)$/.test(host);
+  return url.replace(/^(\/\/)?/, isPlain ? "http://" : "https://");
 }

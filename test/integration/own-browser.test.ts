@@ -26,7 +26,10 @@ afterAll(() => Promise.all([closed.stop(), club.stop()]));
 
 const open = (url) => browse("open", { url });
 const startWith = (tenax, browser) => {
-  writeFileSync(join(tenax.home, "tenax.toml"), `[network]\nallow = ["${club.host}"]\n[browser]\n${browser}`);
+  writeFileSync(
+    join(tenax.home, "tenax.toml"),
+    `[network]\nallow = ["${club.host}"]\nproxy = "${closed.url}"\n[browser]\n${browser}`,
+  );
   return tenax.start();
 };
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { JsonObject } from "../../core/json.js";
 
 export const ACTIONS = [
   "open",
@@ -40,3 +41,18 @@ export type Action = z.output<typeof actionSchema>;
 
 /** These change nothing on a site, so they may be repeated after a crash. */
 export const onlyLooks = ({ action }: Action) => ["open", "read", "wait", "screenshot"].includes(action);
+
+/** What other agents' browsers call them. A snapshot has the whole page, so to scroll is to read on. */
+const ALIASES = new Map(
+  Object.entries({ navigate: "open", goto: "open", go_to_url: "open", fill: "type", snapshot: "read", scroll: "read" }),
+);
+
+/** Models also fill the arguments that an action does not use with empty values. */
+export function normalize({ action, url, ref, ...rest }: JsonObject): JsonObject {
+  return {
+    ...rest,
+    action: ALIASES.get(String(action)) ?? action ?? (url && "open"),
+    url: url || undefined,
+    ref: ref || undefined,
+  };
+}

@@ -24,7 +24,7 @@ export interface Placement {
 const QUIET = [
   "--disable-quic",
   "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-  ...["gaia-url", "google-base-url", "gcm-checkin-url", "gcm-registration-url"].map(
+  ...["gaia-url", "google-base-url", "gcm-checkin-url", "gcm-registration-url", "autofill-server-url"].map(
     (name) => `--${name}=http://127.0.0.1:9`,
   ),
   "--component-updater=url-source=http://127.0.0.1:9",

@@ -114,7 +114,7 @@ export class Session {
       case "evaluate":
         if (this.holdsSecret)
           throw new Refusal("conflict", "Scripts cannot be run in a browser that was given a secret.");
-        return call("evaluate", { function: needed(text, "text") });
+        return call("evaluate", { function: asFunction(needed(text, "text")) });
       case "read":
       case "screenshot":
         return undefined;
@@ -266,4 +266,10 @@ function describeError(text: string): string {
     .split("\n")
     .filter((line) => !/^\s*(- )?<launch/.test(line));
   return oneLine(lines.join(" ").replace(/^(Error: )+(\w+\.\w+: )?/, ""), 700);
+}
+
+/** Playwright takes a function or an expression, and models also write a function's body. */
+function asFunction(script: string): string {
+  const isFunction = /^\s*(async\s+)?(function\b|\(|\w+\s*=>)/.test(script);
+  return !isFunction && /(^|[;}\n])\s*return\b/.test(script) ? `async () => { ${script}\n}` : script;
 }

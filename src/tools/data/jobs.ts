@@ -27,7 +27,12 @@ export const sourceArguments = {
     .optional()
     .describe("in place of query: what you want, for a helper model to write"),
   read: readArgument,
-  timeout: z.int().min(1).max(600).optional().describe(`seconds; default ${SECONDS}`),
+  timeout: z
+    .number()
+    .min(1)
+    .transform((seconds) => Math.min(Math.ceil(seconds), 600))
+    .optional()
+    .describe(`seconds; default ${SECONDS}, at most 600`),
 };
 type SourceArguments = z.output<z.ZodObject<typeof sourceArguments>>;
 

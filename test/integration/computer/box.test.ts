@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { computers, envFor, resultsIn, sandboxes } from "../../support/computers.js";
 import { sharedTenax, testAlone } from "../../support/fixtures.js";
-import { ask, bash, editor, python } from "../../support/scripted-model.js";
+import { ask, bash, editor, python, silence } from "../../support/scripted-model.js";
 import { site } from "../../support/sites.js";
 import { API_KEY, awaitFile, processesWith, TOKEN, tempDir, upload } from "../../support/tenax.js";
 import { gate, until } from "../../support/wait.js";
@@ -45,6 +45,17 @@ describe.each(computers)("in %s", (kind) => {
 });
 
 describe.each(sandboxes)("in %s", (kind) => {
+  testAlone("a server that is stopped leaves no box in which nothing runs", async ({ tenax }) => {
+    Object.assign(tenax.env, envFor(kind));
+    await tenax.start();
+    const { id, of } = await tenax.submit({ root: [bash("true"), silence] });
+    await until("the second request", () => of("root").length === 2);
+    expect(existsSync(join(tenax.home, "boxes", id))).toBe(true);
+    tenax.server.child.kill("SIGTERM");
+    await tenax.server.done;
+    await until("the gateway's end", async () => (await processesWith(tenax.home)).length === 0);
+  });
+
   testAlone(
     "a settings file stays hidden in a mount, also in one that is reached through a link",
     async ({ tenax, onTestFinished }) => {
@@ -148,6 +159,13 @@ describe.each(sandboxes)("in %s", (kind) => {
       bash("echo b >> new/a.txt && echo c >> up && touch new/d"),
     ];
     expect((await resultsIn(tenax, calls, { files: [upload("up", "")] }))[2]).toBe("[exit code 0]");
+  });
+
+  test("python and git commit work as a model expects", async () => {
+    const [result] = await resultsIn(tenax, [
+      bash("python -c 'print(1)' && git init -q 2>/dev/null && git commit -qm a --allow-empty && git log --format=%an"),
+    ]);
+    expect(result).toBe("1\nTenax\n[exit code 0]");
   });
 
   test("pip installs from an index, for this task alone", async ({ onTestFinished }) => {

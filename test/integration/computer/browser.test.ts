@@ -5,7 +5,7 @@ import { computers, envFor, resultsIn, sandboxes } from "../../support/computers
 import { sharedTenax, testAlone } from "../../support/fixtures.js";
 import { hasChromium } from "../../support/programs.js";
 import { bash, browse, editor, onElement, plan } from "../../support/scripted-model.js";
-import { secureSite, site } from "../../support/sites.js";
+import { companyProxy, secureSite, site } from "../../support/sites.js";
 import { processesWith, upload } from "../../support/tenax.js";
 import { until } from "../../support/wait.js";
 
@@ -29,10 +29,11 @@ const answer = ({ url, body }, response) => {
   if (url !== "/hang") return PAGES[url] ?? void response.writeHead(404).end("No such page");
 };
 const [shop, bank, secure] = await Promise.all([site(answer), site(answer), secureSite(answer)]);
-afterAll(() => Promise.all([closed, shop, bank, secure].map((each) => each.stop())));
+const outside = await companyProxy();
+afterAll(() => Promise.all([outside, closed, shop, bank, secure].map((each) => each.stop())));
 
 const network = { allow: [shop.host, bank.host, secure.host] };
-const PERMIT = '[network]\nmay_allow = ["127.0.0.1"]\n';
+const PERMIT = `[network]\nmay_allow = ["127.0.0.1"]\nproxy = "${outside.url}"\n`;
 const open = (url) => browse("open", { url });
 
 describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
@@ -86,7 +87,7 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
     expect(results[12]).toMatch(/^Ref e99999 not found/);
     expect(results[13]).toContain("HTTP status: 404");
     expect(results[14]).toMatch(/is closed|ERR_CONNECTION_REFUSED/);
-    expect(closed.requests).toEqual([]);
+    expect([closed.requests, outside.requests]).toEqual([[], []]);
     expect(body.messages.at(-1).content.at(-1).image_url.url).toMatch(/^data:image\/jpeg/);
     const { screenshot } = (await tenax.events(id)).find(({ type }) => type === "tool_result").data;
     expect(readFileSync(tenax.path(id, screenshot)).toString("hex", 0, 2)).toBe("ffd8");
@@ -133,7 +134,7 @@ describe.each(hasChromium() ? computers : [])("in %s", (kind) => {
         [
           editor("create", "my page.html", { file_text: "<h1>Own page</h1>" }),
           open("my page.html"),
-          browse("evaluate", { text: "document.querySelector('h1').textContent.length" }),
+          browse("evaluate", { text: "const { length } = document.querySelector('h1').textContent; return length" }),
           bash("python3 -m http.server -b 127.0.0.1 8123", { background: true }),
           bash("until curl -s localhost:8123; do sleep 0.05; done"),
           open("localhost:8123/my page.html"),

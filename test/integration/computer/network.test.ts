@@ -92,7 +92,9 @@ describe.each(computers)("in %s", (kind) => {
     const results = await resultsIn(
       tenax,
       [
-        bash(`curl -sS ${bearer} "${api.url}/?key=${SECRET}" -d "${SECRET}" | tee seen`),
+        bash(
+          `curl -sS ${bearer} "${isBoxed ? `https://localhost:${api.port}` : api.url}/?key=${SECRET}" -d "${SECRET}" | tee seen`,
+        ),
         bash(
           `curl -sS -u "me:${SECRET}" ${plainApi.url}/basic; curl -sS --compressed ${bearer} ${plainApi.url}/packed`,
         ),

@@ -217,6 +217,14 @@ describe("calls", () => {
     for (const files of ['["a"]', "a"])
       expect(check("terminate", { status: "success", files }).args.files).toEqual(["a"]);
     expect(check("str_replace_editor", { command: "create", path: "a", file_text: "[1]" }).args.file_text).toBe("[1]");
+    expect(check("chart", { file: "a.csv", kind: "Stacked Bar", timeout: 60_000 }).args).toMatchObject({
+      kind: "stacked_bar",
+      timeout: 600,
+    });
+    expect(check("web_fetch", { url: "a.test:8080/b", save_as: "c" })).toMatchObject({
+      args: { url: "http://a.test:8080/b", saveAs: "c" },
+      ignored: [],
+    });
     expect(check("planning", { steps: [{ title: "A", redo: "perhaps" }] }).fault).toContain("steps.0.redo");
     const schemas = [
       { type: ["integer", "null"] },
