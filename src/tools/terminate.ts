@@ -47,14 +47,16 @@ export function terminateWithOutput(outputSchema: JsonObject): Tool {
     : outputSchema;
   return defineTool({
     ...terminate,
-    schema: schema.extend({ output: z.unknown().optional() }),
+    schema: schema.extend({ asSent: z.unknown().optional() }),
+    // Under another name, so that no type in it is mended: what the caller gets is what the model wrote.
+    normalize: ({ output, ...others }) => ({ ...others, asSent: output }),
     parameters: {
       ...parameters,
       properties: { ...parameters.properties, output: { ...shown, description: "The result. success needs it" } },
     },
-    async run(args: z.output<typeof schema> & { output?: unknown }, context) {
+    async run(args: z.output<typeof schema> & { asSent?: unknown }, context) {
       if (args.status !== "success") return end(args, context);
-      const found = await outputOf(args, outputSchema);
+      const found = await outputOf({ answer: args.answer, output: args.asSent }, outputSchema);
       if ("fault" in found) throw new Refusal("invalid", `Not ended. ${found.fault}`);
       return end(args, context, found.output);
     },

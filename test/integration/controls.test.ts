@@ -124,13 +124,13 @@ describe.concurrent("controls", () => {
       required: ["n"],
     };
     const root = [
-      terminate("success", "", { output: { n: "many" } }),
+      terminate("success", "", { output: { n: "3" } }),
       "Three.",
-      call("terminate", { status: "success", output: { n: 3 } }),
+      call("terminate", { status: "success", output: { n: 3, note: null } }),
     ];
     const { prompt, of } = tenax.model.script({ root });
     const { code, stdout } = await tenax.cli("run", prompt, "--output-schema", JSON.stringify(outputSchema));
-    expect([code, JSON.parse(stdout)]).toEqual([0, { n: 3 }]);
+    expect([code, JSON.parse(stdout)]).toEqual([0, { n: 3, note: null }]);
     expect(
       of("root")
         .map(({ last }) => last)
