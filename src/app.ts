@@ -10,12 +10,19 @@ import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
 import { type OpenHome, openHome } from "./tasks/open-home.js";
+import { ScheduleService } from "./tasks/schedules.js";
 import { TaskService } from "./tasks/service.js";
+import { WebhookOutbox } from "./tasks/webhook-outbox.js";
+import { loadWebhookKey } from "./tasks/webhooks.js";
 import { openTemporal, type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
+import { ScheduleClocks } from "./temporal/schedules.js";
 import { TaskWorkflows, workflowUrl } from "./temporal/task-workflows.js";
+import { WebhookWorkflows } from "./temporal/webhooks.js";
 
 /** A worker whose server has gone would wait for it for ever. */
 const WORKER_STOP_MS = 2500;
+/** How long a server inside a command stays for the first try of its webhooks. */
+const LAST_WEBHOOKS_MS = 5000;
 
 export interface StartOptions {
   /** Default: true. */
@@ -77,6 +84,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, logTo);
     teardown.add(() => home.journal.close());
+    const webhookKey = loadWebhookKey(settings);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
     teardown.add(() => listener.close());
@@ -84,15 +92,18 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     if (worker) import("./worker.js").catch(() => {});
     const temporal = await openTemporal(settings, home.log, say);
     teardown.add(() => temporal.close());
-    const running = computer && (await work(home, temporal, computer, teardown));
+    const running = computer && (await work(home, temporal, computer, webhookKey, teardown));
 
-    const { handler, dispatcher } = assemble(home, async () => temporal, temporal);
+    const { handler, dispatcher, schedules } = assemble(home, async () => temporal, temporal);
+    const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const stopping = new AbortController();
-    const sweeping = dispatcher.sweepUntil(stopping.signal);
+    const sweeping = Promise.all([dispatcher, outbox, schedules].map((each) => each.sweepUntil(stopping.signal)));
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
     settings.home.writeNote("server", { pid: process.pid, url: listener.url, model, startedAt, isTemporary });
     teardown.add(async () => {
+      if (isTemporary && !(await outbox.flush(LAST_WEBHOOKS_MS)))
+        say("A webhook has not been delivered yet. It is tried again when Tenax next runs.");
       settings.home.removeNote("server");
       stopping.abort();
       await Promise.race([sweeping, sleep(500, undefined, { ref: false })]);
@@ -115,8 +126,9 @@ export function startLoneWorker(settings: Settings): Promise<Running> {
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, "stderr");
     teardown.add(() => home.journal.close());
+    const webhookKey = loadWebhookKey(settings);
     const target = await targetOf(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
-    return { ...(await work(home, target, await chooseComputer(settings), teardown)), stop: teardown.run };
+    return { ...(await work(home, target, await chooseComputer(settings), webhookKey, teardown)), stop: teardown.run };
   });
 }
 
@@ -136,15 +148,31 @@ export async function openOffline(
 }
 
 function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: Temporal) {
-  const workflows = new TaskWorkflows(connect, taskQueueOf(home.journal.id));
-  const dispatcher = new Dispatcher(home, workflows);
-  const tasks = new TaskService(home, dispatcher, (id) => temporal && workflowUrl(temporal, id));
-  return { handler: createApi({ tasks, home }), dispatcher };
+  const taskQueue = taskQueueOf(home.journal.id);
+  const dispatcher = new Dispatcher(home, new TaskWorkflows(connect, taskQueue));
+  const tasks = new (class extends TaskService {
+    override async remove(id: string): Promise<void> {
+      await schedules.release(id);
+      return super.remove(id);
+    }
+  })(home, dispatcher, (id) => temporal && workflowUrl(temporal, id));
+  const schedules: ScheduleService = new ScheduleService(
+    home,
+    tasks,
+    temporal && new ScheduleClocks(temporal, taskQueue),
+  );
+  return { handler: createApi({ tasks, schedules, home }), dispatcher, schedules };
 }
 
-async function work(home: OpenHome, temporal: TemporalTarget, computer: Computer, teardown: Teardown) {
+async function work(
+  home: OpenHome,
+  temporal: TemporalTarget,
+  computer: Computer,
+  webhookKey: Buffer,
+  teardown: Teardown,
+) {
   const { startWorker } = await import("./worker.js");
-  const worker = await startWorker(home, temporal, computer);
+  const worker = await startWorker(home, temporal, computer, webhookKey);
   teardown.add(() => Promise.race([worker.stop(), sleep(WORKER_STOP_MS, undefined, { ref: false })]));
   const broken = new Promise((resolve) => worker.done.catch(resolve));
   return { sandbox: { kind: computer.kind, asksFirst: computer.asksFirst }, broken };

@@ -1,5 +1,6 @@
 // The Temporal worker, which runs workflows and activities.
 import { fileURLToPath } from "node:url";
+import { ApplicationFailure, Context } from "@temporalio/activity";
 import { type Logger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { createActivities } from "./activities/index.js";
 import { Boxes } from "./computer/boxes.js";
@@ -7,9 +8,13 @@ import type { Computer } from "./computer/computer.js";
 import { TaskFiles } from "./computer/task-files.js";
 import { messageOf } from "./core/errors.js";
 import { taskQueueOf } from "./core/protocol.js";
+import type { ScheduleActivities } from "./core/schedule.js";
+import type { WebhookActivities } from "./core/webhook.js";
 import { Models } from "./model/models.js";
 import type { Log } from "./settings/log.js";
 import type { OpenHome } from "./tasks/open-home.js";
+import { ScheduleRuns } from "./tasks/schedule-runs.js";
+import { sendWebhook } from "./tasks/webhooks.js";
 import { type TemporalTarget, unreachable } from "./temporal/connect.js";
 import { builtInTools, toolSources } from "./tools/index.js";
 
@@ -25,6 +30,8 @@ export const WORKER_TUNING = {
   shutdownForceTime: "2s",
 } as const;
 
+const HEARTBEAT_MS = 500;
+
 export interface RunningWorker {
   /** Rejects if the worker breaks. */
   done: Promise<unknown>;
@@ -33,10 +40,12 @@ export interface RunningWorker {
 }
 
 export async function startWorker(
-  { settings, journal, hostId, log }: OpenHome,
+  home: OpenHome,
   temporal: TemporalTarget,
   computer: Computer,
+  webhookKey: Buffer,
 ): Promise<RunningWorker> {
+  const { settings, journal, hostId, log } = home;
   installRuntime(log);
   const connection = await NativeConnection.connect(temporal.options).catch((error) => {
     throw unreachable(temporal, error);
@@ -63,7 +72,7 @@ export async function startWorker(
     namespace: temporal.namespace,
     taskQueue: taskQueueOf(journal.id),
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities,
+    activities: { ...activities, ...activitiesBesideTasks(home, webhookKey) },
   });
   const done = worker.run();
   const stopping = new AbortController();
@@ -78,6 +87,25 @@ export async function startWorker(
       await done.catch((error) => log.debug(messageOf(error)));
       await connection.close().catch((error) => log.debug(messageOf(error)));
     },
+  };
+}
+
+function activitiesBesideTasks(home: OpenHome, webhookKey: Buffer): ScheduleActivities & WebhookActivities {
+  const beating = async <T>(work: Promise<T>): Promise<T> => {
+    const context = Context.current();
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      return await work;
+    } catch (error) {
+      throw ApplicationFailure.create({ message: home.journal.redact(messageOf(error)) });
+    } finally {
+      clearInterval(heartbeat);
+    }
+  };
+  const runs = new ScheduleRuns(home);
+  return {
+    fire: ({ scheduleId, at }) => beating(runs.fire(scheduleId, at)),
+    sendWebhook: (input) => beating(sendWebhook({ ...home, journal: home.journal.patient() }, webhookKey, input)),
   };
 }
 

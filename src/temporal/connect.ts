@@ -10,6 +10,7 @@ import { startEmbedded } from "./embedded.js";
 
 const RETENTION = "30 days";
 const KEYWORD = 2;
+const DEADLINE_MS = 5000;
 
 /** Where a Temporal server is, in the form that both a client and a worker take. */
 export interface TemporalTarget {
@@ -57,6 +58,11 @@ export async function targetOf({ temporal }: Settings, embeddedPort: number | un
   }
   if (embeddedPort) return { options: { address: `${LOOPBACK}:${embeddedPort}` }, namespace: "default" };
   throw new SetupError("There is no Temporal server to work for. Run `tenax serve` first, or set TEMPORAL_ADDRESS.");
+}
+
+/** A call that fails, and does not hang, where Temporal is away. */
+export function inTime<T>({ client }: Temporal, use: (client: Client) => Promise<T>): Promise<T> {
+  return client.withDeadline(Date.now() + DEADLINE_MS, () => use(client));
 }
 
 export function unreachable({ options }: TemporalTarget, error: unknown): SetupError {

@@ -1,2 +1,4 @@
+export { firing } from "./firing.js";
 export { step } from "./step.js";
 export { task } from "./task.js";
+export { webhook } from "./webhook.js";

@@ -1,0 +1,207 @@
+import { randomInt } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Workspace } from "../computer/workspace.js";
+import { messageOf, Refusal, rootCause } from "../core/errors.js";
+import { type NewSchedule, SCHEDULE_LABEL, type Schedule } from "../core/schedule.js";
+import type { NewTask } from "../core/task.js";
+import { checkedZone } from "../core/zones.js";
+import type { ScheduleClocks } from "../temporal/schedules.js";
+import { checkRequest } from "./create.js";
+import type { OpenHome } from "./open-home.js";
+import { ScheduleRuns } from "./schedule-runs.js";
+import type { ScheduleRecord, ScheduleStore } from "./schedule-store.js";
+import type { TaskService } from "./service.js";
+import { dueTimes, timetableOf } from "./timetable.js";
+import { unlessGone } from "./unless-gone.js";
+
+const SWEEP_MS = 5000;
+/** A request does not wait longer than this for Temporal: what it asked for is stored by then. */
+const SYNC_MS = 2000;
+
+/** The one way to schedules, for every front end. */
+export class ScheduleService {
+  private readonly runs: ScheduleRuns;
+  private readonly store: ScheduleStore;
+  /** For each clock that Temporal has, whether it is known to be paused. */
+  private readonly synced = new Map<string, boolean | undefined>();
+  private syncing = Promise.resolve();
+
+  /** Without `clocks` no server runs, and the next one to start tells Temporal. */
+  constructor(
+    private readonly home: OpenHome,
+    private readonly tasks: TaskService,
+    private readonly clocks?: ScheduleClocks,
+  ) {
+    this.runs = new ScheduleRuns(home);
+    this.store = this.runs.store;
+  }
+
+  async create({
+    cron,
+    every,
+    timezone = "UTC",
+    keepWorkspace = false,
+    task: request,
+  }: NewSchedule): Promise<Schedule> {
+    const { files, ...task } = request;
+    const now = new Date();
+    const timing = { cron, every, timezone: checkedZone(timezone), createdAt: now.toISOString() };
+    timetableOf(timing);
+    await this.check(request, keepWorkspace);
+    const id = `s-${randomInt(36 ** 7, 36 ** 8).toString(36)}`;
+    await this.store.add({ id, ...timing, keepWorkspace, task, paused: false, runs: 0, coveredUntil: +now }, files);
+    await this.syncSoon(id);
+    return this.get(id);
+  }
+
+  async get(id: string): Promise<Schedule> {
+    const record = await this.store.load(id);
+    const { coveredUntil, lastRun, lastAnswer: _answer, kept: _kept, ...shown } = record;
+    const task = await this.runs.lastTaskOf(record);
+    return {
+      ...shown,
+      nextRunAt: record.paused ? undefined : new Date(timetableOf(record).next(coveredUntil)).toISOString(),
+      lastRun: lastRun && {
+        taskId: lastRun.taskId,
+        scheduledAt: lastRun.scheduledAt,
+        status: task?.status ?? "deleted",
+        reason: task?.state.reason,
+      },
+    };
+  }
+
+  /** Oldest first. */
+  async list(): Promise<Schedule[]> {
+    const found = await Promise.all((await this.store.ids()).map((id) => this.get(id).catch(unlessGone)));
+    return found.flatMap((each) => each ?? []).sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  pause(id: string): Promise<Schedule> {
+    return this.setPaused(id, true);
+  }
+
+  resume(id: string): Promise<Schedule> {
+    return this.setPaused(id, false);
+  }
+
+  /** Its `lastRun` is the run that this started. */
+  async trigger(id: string): Promise<Schedule> {
+    for (let stopping = await this.runs.trigger(id); stopping; stopping = await this.runs.trigger(id)) {
+      await this.tasks.cancel(stopping).catch((error) => {
+        if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
+      });
+    }
+    return this.get(id);
+  }
+
+  /** Its runs stay, and one that is under way goes on. */
+  async remove(id: string): Promise<void> {
+    await this.store.remove(id);
+    await this.syncSoon(id);
+  }
+
+  /** For a task that is about to be deleted: if it is a schedule's last run, the next still gets its answer and files. */
+  async release(taskId: string): Promise<void> {
+    const id = (await this.home.journal.load(taskId)).spec.labels[SCHEDULE_LABEL];
+    const record = id === undefined ? undefined : await this.store.load(id).catch(unlessGone);
+    // Deleting is how room is made, so a full disk must not stop it.
+    if (record?.lastRun?.taskId === taskId) await this.runs.collect(record).catch((error) => this.complain(error));
+  }
+
+  async sweepUntil(signal: AbortSignal): Promise<void> {
+    const complain = (error: unknown) => void (signal.aborted || this.complain(error));
+    let hasListed: boolean | undefined;
+    while (!signal.aborted) {
+      const ids = (await this.store.ids().catch(complain)) ?? [];
+      for (const id of new Set([...ids, ...this.synced.keys()])) if (!signal.aborted) await this.sync(id);
+      for (const id of signal.aborted ? [] : ids) {
+        await this.store
+          .load(id)
+          .then((record) => this.runs.collect(record))
+          .catch(unlessGone)
+          .catch(complain);
+      }
+      if (!hasListed) hasListed = await this.findClocks().then(() => true, complain);
+      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** Temporal may have the clocks of schedules that were removed while no server ran. */
+  private async findClocks(): Promise<void> {
+    for (const id of (await this.clocks?.ids()) ?? []) {
+      if (this.synced.has(id)) continue;
+      this.synced.set(id, undefined);
+      await this.sync(id);
+    }
+  }
+
+  private async check(task: NewTask, keepWorkspace: boolean): Promise<void> {
+    if (task.labels?.[SCHEDULE_LABEL] !== undefined)
+      throw new Refusal("invalid", `labels: "${SCHEDULE_LABEL}" is set to the schedule's id. Choose another name.`);
+    if (keepWorkspace && task.repo !== undefined)
+      throw new Refusal("invalid", "Each run gets a fresh copy of its repo, so its workspace cannot be kept too.");
+    await checkRequest(this.home, task);
+    const { shortage } = this.home.journal.disk;
+    if (shortage) throw new Refusal("no_room", `No schedule was made. ${shortage}`);
+    if (task.files?.length) await this.checkPaths(task.files.map(({ path }) => path));
+  }
+
+  /** By a trial with empty files, so that what would fail each run is refused now. */
+  private async checkPaths(paths: string[]): Promise<void> {
+    const workspace = new Workspace(await mkdtemp(this.home.settings.home.file("trial-")));
+    try {
+      for (const path of paths) {
+        if ((await workspace.stat(path))?.isFolder === false)
+          throw new Refusal("invalid", `Two files have the path ${JSON.stringify(path)}.`);
+        await workspace.write(path, "");
+      }
+    } finally {
+      await rm(workspace.root, { recursive: true });
+    }
+  }
+
+  private async setPaused(id: string, paused: boolean): Promise<Schedule> {
+    await this.store.locked(id, async (record) => {
+      if (record.paused === paused) return;
+      // The times that pass during a pause are not caught up.
+      const coveredUntil = dueTimes(timetableOf(record), record.coveredUntil, Date.now())?.last ?? record.coveredUntil;
+      await this.store.save({ ...record, paused, coveredUntil });
+    });
+    await this.syncSoon(id);
+    return this.get(id);
+  }
+
+  private syncSoon(id: string): Promise<void> {
+    return Promise.race([this.sync(id), sleep(SYNC_MS, undefined, { ref: false })]);
+  }
+
+  /** Makes Temporal's clock follow the schedule's file. If that fails, a sweep tries again. */
+  private sync(id: string): Promise<void> {
+    this.syncing = this.syncing
+      .then(async () => this.setClock(id, await this.store.load(id).catch(unlessGone)))
+      .catch((error) => this.complain(error));
+    return this.syncing;
+  }
+
+  private async setClock(id: string, record: ScheduleRecord | undefined): Promise<void> {
+    const { clocks, synced } = this;
+    if (!clocks || (record && synced.get(id) === record.paused)) return;
+    if (!record) {
+      if (synced.has(id)) await clocks.remove(id);
+      synced.delete(id);
+      return;
+    }
+    const { paused, task, coveredUntil } = record;
+    const timetable = timetableOf(record);
+    synced.set(id, undefined);
+    await clocks.set(id, { spec: timetable.spec(Date.now()), paused, prompt: task.prompt });
+    // Temporal knows nothing of the times before it had the clock, as after a restore.
+    if (!paused && timetable.next(coveredUntil) <= Date.now()) await clocks.fireNow(id);
+    synced.set(id, paused);
+  }
+
+  private complain(error: unknown): void {
+    this.home.log.warn(`A schedule could not be brought up to date: ${messageOf(rootCause(error))}`);
+  }
+}
