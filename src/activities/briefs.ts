@@ -16,6 +16,7 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
     return paragraphs(
       prompt,
       task.spec.background,
+      ...groundOf(task),
       inputsOf(task),
       check && mustPass(check),
       task.spec.outputSchema &&
@@ -28,6 +29,7 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
   return paragraphs(
     `You are doing one step of a plan. The user's request was:\n${prompt}`,
     task.spec.background,
+    ...groundOf(task),
     inputsOf(task),
     `The plan, "${plan.title}":\n${plan.steps.map(({ id, title }) => `${id}. ${title}`).join("\n")}`,
     plan.rationale && `Its rationale: ${plan.rationale}`,
@@ -39,6 +41,15 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
 }
 
 const mustPass = (check: string) => `The work is done only when this command exits 0 in the workspace: ${check}`;
+
+function groundOf({ spec: { repo, setup } }: TaskRecord): (string | undefined)[] {
+  return [
+    repo &&
+      "The workspace is a copy of the user's repository, with their uncommitted changes, which you must keep. They get what you change as a patch, so you need not commit. Keep scratch files out of it.",
+    setup && `This set-up command has already run: ${setup}`,
+    repo?.instructions && `The repository's AGENTS.md says:\n${repo.instructions}`,
+  ];
+}
 
 function inputsOf({ spec: { inputs } }: TaskRecord): string | undefined {
   if (inputs.length === 0) return undefined;

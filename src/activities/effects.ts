@@ -52,6 +52,7 @@ export function toolContext(
     call,
     machine,
     boxes: dependencies.boxes,
+    image: task.spec.image,
     egress: new Egress(policyOf(dependencies.network, task.spec.network)),
     maxChars: Math.floor(Math.min(Math.max(room * RESULT_CHARS_A_TOKEN, LEAST_RESULT_CHARS), MAX_RESULT_CHARS)),
     history: {

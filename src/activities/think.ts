@@ -18,6 +18,7 @@ import { ModelCalls } from "./model-calls.js";
 import { tell } from "./notices.js";
 import { agentOf, offerTo } from "./offer.js";
 import { type Asked, storeReply, thoughtOf } from "./replies.js";
+import { checkImage, needsSetUp, setUp } from "./set-up.js";
 import { systemPrompt } from "./system-prompt.js";
 import { holdUp } from "./waits.js";
 
@@ -40,6 +41,13 @@ export async function think(
   const hasReply = ofKind(current, "reply").length > 0;
   const held = !hasReply && (await holdUp(dependencies, task));
   if (held) return held;
+  const unready =
+    !hasReply &&
+    ((await checkImage(dependencies, task, ref, attempt)) ??
+      (needsSetUp(task) && (await setUp(dependencies, task, ref, attempt))));
+  if (unready) return unready.kind === "failure" ? { ...unready, inboxSeen: task.inboxLast } : unready;
+  // A pause or a message may have come during the set-up.
+  if (!hasReply && needsSetUp(task)) return think(dependencies, ref, attempt);
   const offer = await offerTo(dependencies, task, thread, attempt.signal);
   if (hasReply) return thoughtOf(offer, current);
   await tell(journal, task, thread, offer.notices);

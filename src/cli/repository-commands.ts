@@ -1,3 +1,9 @@
+import { loadSettings } from "../settings/settings.js";
 import type { AddCommands } from "./command.js";
 
-export const addRepositoryCommands: AddCommands = () => {};
+export const addRepositoryCommands: AddCommands = (program, exitWith) => {
+  program
+    .command("diff <id>")
+    .description("print what a task changed in its repository, as a patch for git apply")
+    .action(async (id) => exitWith(await (await import("./diff.js")).diff(loadSettings(), id)));
+};

@@ -65,10 +65,23 @@ function describeUsage({
   return `${count(modelCalls, "model call")}, ${inputTokens} tokens in${cached}, ${outputTokens} out, ${cost}`;
 }
 
+export function describeCheckFiles(colors: Colors, { checkFilesChanged: paths = [] }: Task): string | undefined {
+  if (paths.length === 0) return undefined;
+  const lines = [
+    colors.bold(
+      `The task changed ${count(paths.length, "file")} that its check depends on. Review before you trust the check:`,
+    ),
+    ...paths.slice(0, MAX_LISTED_FILES).map((path) => `  ${printable(path)}`),
+    ...(paths.length > MAX_LISTED_FILES ? ["  and more"] : []),
+  ];
+  return colors.yellow(lines.join("\n"));
+}
+
 /** The files, the status and what to do next. */
 export function describeEnding(colors: Colors, task: Task, { home }: Settings): string {
   const { id, status, reason, verifiedBy, files } = task;
-  const workspace = taskDirs(home.file("tasks"), id).workspace;
+  const { workspace, baseline } = taskDirs(home.file("tasks"), id);
+  const hasRepo = task.checkFilesChanged !== undefined || existsSync(join(baseline, "HEAD"));
   const folder = existsSync(workspace) ? workspace : "";
   const listed = files.slice(0, MAX_LISTED_FILES);
   const why = reason ?? (verifiedBy && VERIFIED[verifiedBy]);
@@ -77,6 +90,10 @@ export function describeEnding(colors: Colors, task: Task, { home }: Settings): 
     ...listed.map(({ path, size }) => `  ${printable(join(folder, path))} (${formatBytes(size)})`),
     files.length > listed.length && `  and more${folder && `, in ${folder}`}`,
     `${paintStatus(colors, status)}${why ? `: ${printable(why)}` : ""}`,
+    describeCheckFiles(colors, task),
+    hasRepo &&
+      (files.length > 0 || status === "completed") &&
+      `See the changes with \`tenax diff ${id}\`. Take them with \`tenax diff ${id} | git apply\`.`,
     status === "blocked" && `Go on with \`tenax resume ${id}\`, or with \`tenax send ${id} "what to do"\`.`,
     task.usage.modelCalls > 0 && colors.dim(describeUsage(task.usage)),
   ]

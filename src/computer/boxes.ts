@@ -14,6 +14,7 @@ import { sha256 } from "./hash.js";
 import { Jobs } from "./jobs.js";
 import { PythonLibraries } from "./python.js";
 import { Room } from "./room.js";
+import { lendVariables } from "./set-up.js";
 import { trustVariables, writeTrust } from "./trust.js";
 import { Turns } from "./turns.js";
 
@@ -21,6 +22,11 @@ const SWEEP_MS = 5000;
 /** Asking the computer costs more than reading a folder. */
 const SWEEPS_TO_A_FULL_ONE = 12;
 const OWN_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0";
+
+export function cannotRunImage({ kind }: Computer, image: string): string | undefined {
+  if (kind === "docker") return undefined;
+  return `The image ${image} needs Docker, and the sandbox is ${kind}. Restart Tenax with TENAX_SANDBOX=docker.`;
+}
 
 export class Boxes {
   readonly python: PythonLibraries;
@@ -39,14 +45,16 @@ export class Boxes {
     this.python = new PythonLibraries(settings, computer.kind === "docker");
   }
 
-  open(dirs: TaskDirs, policy: Policy, progress: Progress): Promise<Room> {
+  open(dirs: TaskDirs, policy: Policy, progress: Progress, image?: string): Promise<Room> {
     return this.turns.take(dirs.taskId, async () => {
       const { computer } = this;
+      const fault = image && cannotRunImage(computer, image);
+      if (fault) throw new Error(fault);
       const authority = policy.secrets.length > 0 ? await this.loadAuthority() : undefined;
       const own = authority?.slice(authority.indexOf("-----BEGIN CERTIFICATE"));
       await writeTrust(dirs.trust, own ? [...policy.certificates, own] : policy.certificates);
       this.opened.add(dirs.taskId);
-      const box = await computer.open(dirs, progress);
+      const box = await computer.open(dirs, progress, image);
       await this.touch(dirs);
       const paths = computer.paths(dirs);
       const token = this.tokenOf(dirs);
@@ -62,8 +70,12 @@ export class Boxes {
         ...(gatewayPort ? gatewayVariables(box.doorway, gatewayPort, token) : companyVariables(policy)),
         ...(await this.python.variables(paths.shared)),
       };
+      const withVariables = await lendVariables(dirs, paths);
       return new Room(computer.kind, dirs, paths, {
-        wrap: (program) => box.wrap({ ...program, gatewayPort, env: { ...env, ...program.env } }),
+        wrap(program) {
+          const argv = program.isServer ? program.argv : [...withVariables, ...program.argv];
+          return box.wrap({ ...program, argv, gatewayPort, env: { ...env, ...program.env } });
+        },
         withStandIns: (text) => replaceReferences(text, policy.secrets, ({ name }) => standInFor(name, token)),
         gatewayPort,
         node: box.node ?? [process.execPath],

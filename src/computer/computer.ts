@@ -12,6 +12,8 @@ export interface TaskDirs {
   /** Claims and spooled output. Out of commands' reach, as is `edits`. */
   jobs: string;
   edits: string;
+  /** What the work began from: the repository as it was handed over, and what the set-up left. Out of reach too. */
+  baseline: string;
   /** It exists while the task's box is open. Whatever serves the box ends by itself once this is gone. */
   box: string;
   /** What commands may read of `box`: the authorities to trust. */
@@ -31,6 +33,7 @@ export function taskDirs(tasksDir: string, taskId: string): TaskDirs {
     scratch: inside("scratch"),
     jobs: inside("jobs"),
     edits: inside("edits"),
+    baseline: inside("baseline"),
     box,
     trust: join(box, "trust"),
   };
@@ -93,8 +96,8 @@ export interface Computer {
   /** Nothing isolates commands and nobody chose that, so a person must approve each one. */
   readonly asksFirst: boolean;
   paths(dirs: TaskDirs): BoxPaths;
-  /** Starts the task's box, or finds it running. */
-  open(dirs: TaskDirs, progress: Progress): Promise<Box>;
+  /** Starts the task's box, or finds it running. Only Docker is given an `image`. */
+  open(dirs: TaskDirs, progress: Progress, image?: string): Promise<Box>;
   close?(dirs: TaskDirs): Promise<void>;
   /** The tasks of this home for which something is left to close. */
   leftovers?(): Promise<string[]>;

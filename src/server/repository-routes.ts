@@ -1,4 +1,36 @@
-import type { OpenAPIHono } from "@hono/zod-openapi";
+import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
+import { z } from "zod";
+import { taskDirs } from "../computer/computer.js";
+import { Baseline } from "../computer/repository/baseline.js";
+import { Refusal } from "../core/errors.js";
 import type { Services } from "../tasks/services.js";
+import { refusals, taskParams } from "./shapes.js";
 
-export function addRepositoryRoutes(_app: OpenAPIHono, _services: Services): void {}
+const PATCH = "text/x-diff";
+
+export function addRepositoryRoutes(app: OpenAPIHono, { home }: Services): void {
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/tasks/{id}/diff",
+      operationId: "getDiff",
+      summary: "What a task has changed in its repository so far",
+      request: { params: taskParams },
+      responses: {
+        200: {
+          description: "A patch for `git apply`, which is empty if nothing has changed",
+          content: { [PATCH]: { schema: z.string().meta({ format: "binary" }) } },
+        },
+        ...refusals,
+      },
+    }),
+    async (c) => {
+      const { id, spec } = await home.journal.load(c.req.valid("param").id);
+      if (!spec.repo)
+        throw new Refusal("conflict", "The task was given no repo, so it has no diff. Its results are its files.");
+      const baseline = await Baseline.open(taskDirs(home.settings.home.tasksDir, id));
+      const headers = { "content-type": PATCH, "x-content-type-options": "nosniff" };
+      return new Response(await baseline.patch(), { headers });
+    },
+  );
+}

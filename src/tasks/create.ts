@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { imageRef, sha256 } from "../computer/hash.js";
+import { checkRepository, copyRepository, handOver } from "../computer/repository/hand-over.js";
 import { TaskFiles } from "../computer/task-files.js";
 import { DEFAULT_AGENT } from "../core/agents.js";
 import { ROOT_THREAD } from "../core/entries.js";
@@ -48,11 +49,20 @@ export async function createTask(
   try {
     await files.create();
     await additions.fill?.(files);
+    const copy =
+      request.repo === undefined ? undefined : await copyRepository(files, settings, request.repo, request.network);
     const inputs = await writeInputs(files, request.files ?? []);
+    const repo =
+      copy &&
+      (await handOver(
+        files,
+        copy,
+        inputs.map(({ path }) => path),
+      ));
     const { images, notices } = imagesIn(inputs);
     const { files: _, repo: _repo, agent = DEFAULT_AGENT, approvals = "auto", labels = {}, ...asked } = request;
     const spec = {
-      ...{ ...asked, agent, approvals, labels, host: hostId, background: additions.background },
+      ...{ ...asked, agent, approvals, labels, repo, host: hostId, background: additions.background },
       mode: request.mode ?? (request.approvePlan ? ("plan" as const) : "auto"),
       budget: { ...settings.budget, ...request.budget },
       inputs: inputs.map(({ path, bytes }) => ({ path, size: bytes.length })),
@@ -62,7 +72,7 @@ export async function createTask(
     };
     isStored = await journal.create(id, spec, idempotency, async (change) => {
       for (const { ref, bytes } of images) await change.addImage(ref, bytes);
-      for (const notice of notices) change.notice(ROOT_THREAD, notice);
+      for (const notice of [...(copy?.notices ?? []), ...notices]) change.notice(ROOT_THREAD, notice);
     });
   } finally {
     if (!isStored) await rm(files.dirs.root, { recursive: true, force: true });
@@ -79,6 +89,7 @@ export async function checkRequest({ settings }: OpenHome, request: NewTask): Pr
   if (schemaFault) throw new Refusal("invalid", `outputSchema: ${schemaFault}`);
   requirePermitted(settings.network, request.network);
   if (request.webhook !== undefined) await checkWebhook(settings, request.webhook, request.network);
+  if (request.repo !== undefined) await checkRepository(settings, request.repo, request.network);
 }
 
 function requirePermitted(settings: NetworkSettings, network: NewTask["network"]): void {

@@ -32,7 +32,7 @@ export interface Command {
 }
 
 export function enterBox(context: CommandContext): Promise<Room> {
-  return context.boxes.open(context.machine.dirs, context.egress.policy, context);
+  return context.boxes.open(context.machine.dirs, context.egress.policy, context, context.image);
 }
 
 /** Starts this call's job, or finds the one that an earlier attempt started. */

@@ -11,6 +11,8 @@ export interface ToolContext {
   call: CallRef;
   machine: TaskFiles;
   boxes: Boxes;
+  /** The Docker image that the task asked for. */
+  image?: string;
   /** The way to hosts that the model chose, under the task's rules. */
   egress: Egress;
   /** The tools that this thread may call. */

@@ -25,13 +25,13 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
   const { docker: client, socketPath } = engine;
   const { homeId, processes } = exposure;
   const images = new Images(client, network.proxies);
-  const image = sandbox.image ?? defaultImage();
+  const usualImage = sandbox.image ?? defaultImage();
   const nameOf = (taskId: string) => `tenax-${homeId}-${taskId}`;
   const own = `${process.getuid?.()}:${process.getgid?.()}`;
   const user = engine.isRootless ? "0:0" : own.startsWith("0:") ? STAND_IN_FOR_ROOT : own;
   const noteOfKill = `[Killed, most likely for using more than the sandbox's ${formatBytes(sandbox.memory)} of memory.]`;
 
-  const optionsOf = (dirs: TaskDirs): ContainerCreateOptions => {
+  const optionsOf = (dirs: TaskDirs, image: string): ContainerCreateOptions => {
     const bind = (Source: string, Target: string, ReadOnly = true): MountSettings => ({
       Type: "bind",
       Source,
@@ -80,7 +80,7 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
     await container.wait({ condition: "removed" }).catch(ignoringStatus(404));
   };
 
-  const start = async (dirs: TaskDirs, progress: Progress) => {
+  const start = async (dirs: TaskDirs, progress: Progress, image: string) => {
     const found = await client.getContainer(nameOf(dirs.taskId)).inspect().catch(ignoringStatus(404));
     // One that was started for an earlier folder of the box is about to end.
     const boxId = String((await stat(join(dirs.trust, "policies"))).mtimeMs);
@@ -88,7 +88,7 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
     if (found) await remove(dirs.taskId);
     await images.provide(image, progress);
     if (user === STAND_IN_FOR_ROOT) await handTo(user, dirs);
-    const options = optionsOf(dirs);
+    const options = optionsOf(dirs, image);
     const container = await client.createContainer({ ...options, Labels: { ...options.Labels, "tenax.box": boxId } });
     await container.start().catch((error) => {
       throw /"bash": executable file not found/.test(String(error))
@@ -104,8 +104,8 @@ export function docker(engine: Engine, exposure: Exposure, { sandbox, network }:
       "Commands run in a Linux container, without root. Only /workspace and /tmp can be written, and pip install works.",
     asksFirst: false,
     paths: () => PATHS,
-    async open(dirs, progress) {
-      const { Id: container, Config } = await start(dirs, progress);
+    async open(dirs, progress, image = usualImage) {
+      const { Id: container, Config } = await start(dirs, progress, image);
       const PATH = Config.Env?.find((line) => line.startsWith("PATH="))?.slice(5) ?? "/usr/local/bin:/usr/bin:/bin";
       const env = ownHome(PATHS.scratch, { PATH, USER: "tenax", ...exposure.portableEnv });
       return {

@@ -53,7 +53,7 @@ export class Images {
     } catch (error) {
       const fix = isOwn ? `Run \`docker build -t ${name} ${CONTEXT}\`` : `Run \`docker pull ${name}\``;
       throw new Error(
-        `The image ${name} could not be ${isOwn ? "built" : "pulled"}: ${oneLine(messageOf(error), 300)}. Only the user can mend that. ${fix}, or set sandbox.image.`,
+        `The image ${name} could not be ${isOwn ? "built" : "pulled"}: ${oneLine(messageOf(error), 300)}. Only the user can mend that. ${fix}, or set sandbox.image or the task's image.`,
       );
     }
   }

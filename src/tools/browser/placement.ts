@@ -8,7 +8,10 @@ import type { BrowserSettings } from "../../settings/browser.js";
 import type { ToolContext } from "../tool.js";
 import { CHROMIUM_NAMES, type Chromium, PLAYWRIGHT_MCP } from "./chromium.js";
 
-export type BrowserContext = Pick<ToolContext, "machine" | "boxes" | "egress" | "signal" | "notice" | "onOutput">;
+export type BrowserContext = Pick<
+  ToolContext,
+  "machine" | "boxes" | "image" | "egress" | "signal" | "notice" | "onOutput"
+>;
 
 export interface Placement {
   launch: Launch;
@@ -61,7 +64,7 @@ const contextOptions = { viewport: { width: 1280, height: 800 } };
 async function inBox(context: BrowserContext, folder: string, chromium: Chromium): Promise<Placement> {
   const { boxes, machine, egress } = context;
   const program = boxes.computer.kind === "docker" ? undefined : await chromium.program(context);
-  const { paths, fittings } = await boxes.open(machine.dirs, egress.policy, context);
+  const { paths, fittings } = await boxes.open(machine.dirs, egress.policy, context, context.image);
   const desk = { root: new Workspace(machine.dirs.scratch), seenAs: paths.scratch, folder };
   const proxy = { server: `http://127.0.0.1:${fittings.gatewayPort}`, bypass: "localhost,127.0.0.1,[::1]" };
   // The box is the sandbox: Chromium's own needs rights that the box does not give.
