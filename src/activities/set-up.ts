@@ -3,7 +3,7 @@ import { cannotRunImage } from "../computer/boxes.js";
 import { Baseline } from "../computer/repository/baseline.js";
 import { forgetSetUp, listingVariables, saveSetUp } from "../computer/set-up.js";
 import { followUp, type TurnRef } from "../core/entries.js";
-import { messageOf } from "../core/errors.js";
+import { messageOf, Refusal } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import type { Failed, Pending } from "../core/protocol.js";
 import type { TaskRecord } from "../core/task-record.js";
@@ -77,7 +77,14 @@ export async function setUp(
     const output = clipMiddle(ran.text, MAX_OUTPUT_CHARS);
     return blocked(`The set-up command failed. Resume the task to run it again. It gave:\n${output}`);
   }
-  await saveSetUp(dirs, repo ? await (await Baseline.open(dirs)).versions() : []);
+  const left = repo && (await (await Baseline.open(dirs)).versions().catch(unlessRefusal));
+  await saveSetUp(dirs, left ?? []);
   await journal.change(task.id, (change) => Object.assign(change.task.state, { isSetUp: true }));
+  return undefined;
+}
+
+/** A workspace that cannot be compared is no reason not to work. Its diff will name the cause. */
+function unlessRefusal(error: unknown): undefined {
+  if (!(error instanceof Refusal)) throw error;
   return undefined;
 }

@@ -158,6 +158,15 @@ test.each([
   await expectRoundTrip(original, { "a.txt": "1\r\n3\r\n", "gone.txt": null, "new.txt": "4\r\n" });
 });
 
+test("a filtered file is patched as it is on disk", async () => {
+  const original = repository({ ".gitattributes": "a filter=upper", a: "one\n" });
+  git(original, "config", "filter.upper.clean", "tr a-z A-Z");
+  const { copy, patch } = await handed(original);
+  put(copy, { a: "one\ntwo\n" });
+  git(original, "--git-dir=/dev/null", "apply", join(folder({ patch: await patch() }), "patch"));
+  expect(contents(original)).toEqual(contents(copy));
+});
+
 test("a repository with no commit, a detached one, a linked worktree and a plain folder", async () => {
   const unborn = folder({ a: "1" });
   git(unborn, "init");
