@@ -62,6 +62,7 @@ program
   .action(async () => exitWith(await (await serving()).work(loadSettings())));
 
 withTaskOptions(taskCommand("run <prompt>", 'run a task to its end; "-" reads the prompt from standard input'))
+  .option("--key <key>", "an idempotency key: the same one again gives the same task")
   .option("-d, --detach", "print the task's id and leave it running")
   .addHelpText(
     "after",

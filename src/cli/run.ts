@@ -11,6 +11,7 @@ import type { TaskOptions } from "./task-options.js";
 import { progressColors as colors, print, printJson, say } from "./terminal.js";
 
 export interface RunOptions extends TaskOptions {
+  key?: string;
   detach?: boolean;
   json?: boolean;
 }
@@ -18,7 +19,7 @@ export interface RunOptions extends TaskOptions {
 export async function run(
   settings: Settings,
   prompt: string,
-  { detach, json, ...options }: RunOptions,
+  { key, detach, json, ...options }: RunOptions,
 ): Promise<number> {
   const request = await newTaskOf(prompt, options);
   const requireModel = () => {
@@ -26,7 +27,7 @@ export async function run(
   };
   const connection = await (detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
   warnOfStaleServer(settings, request.model !== undefined);
-  const task = await closingOnError(connection, () => connection.client.create(request));
+  const task = await closingOnError(connection, () => connection.client.create(request, { idempotencyKey: key }));
   announce(task);
   if (!detach) return new Follower(settings, connection, task.id, { json, leavesIfAsked: true }).follow();
   if (json) printJson(task);

@@ -80,8 +80,7 @@ export function describeCheckFiles(colors: Colors, { checkFilesChanged: paths = 
 /** The files, the status and what to do next. */
 export function describeEnding(colors: Colors, task: Task, { home }: Settings): string {
   const { id, status, reason, verifiedBy, files } = task;
-  const { workspace, baseline } = taskDirs(home.file("tasks"), id);
-  const hasRepo = task.checkFilesChanged !== undefined || existsSync(join(baseline, "HEAD"));
+  const { workspace } = taskDirs(home.file("tasks"), id);
   const folder = existsSync(workspace) ? workspace : "";
   const listed = files.slice(0, MAX_LISTED_FILES);
   const why = reason ?? (verifiedBy && VERIFIED[verifiedBy]);
@@ -91,7 +90,7 @@ export function describeEnding(colors: Colors, task: Task, { home }: Settings): 
     files.length > listed.length && `  and more${folder && `, in ${folder}`}`,
     `${paintStatus(colors, status)}${why ? `: ${printable(why)}` : ""}`,
     describeCheckFiles(colors, task),
-    hasRepo &&
+    task.repo !== undefined &&
       (files.length > 0 || status === "completed") &&
       `See the changes with \`tenax diff ${id}\`. Take them with \`tenax diff ${id} | git apply\`.`,
     status === "blocked" && `Go on with \`tenax resume ${id}\`, or with \`tenax send ${id} "what to do"\`.`,

@@ -139,7 +139,7 @@ export class Boxes {
   /** For a worker that stops. Those in which a job runs stay. */
   async closeIdle(): Promise<void> {
     const { tasksDir } = this.settings.home;
-    const closeOne = async (dirs: TaskDirs) => (await new Jobs(dirs.jobs).isAnyRunning()) || this.dismantle(dirs);
+    const closeOne = async (dirs: TaskDirs) => (await this.isBusy(dirs)) || this.dismantle(dirs);
     await Promise.all([...this.opened].map((id) => closeOne(taskDirs(tasksDir, id))));
   }
 

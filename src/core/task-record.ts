@@ -131,6 +131,7 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     answer: state.answer,
     output: state.output,
     checkFilesChanged: state.checkFilesChanged,
+    repo: spec.repo?.source,
     forkedFrom: spec.forkedFrom,
     verifiedBy: state.verifiedBy,
     plan: state.plan && publicPlan(state.plan),

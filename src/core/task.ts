@@ -96,6 +96,8 @@ export interface Task {
   verifiedBy?: Verifier;
   /** Files that the task's check runs or reads, and that the task changed. */
   checkFilesChanged?: string[];
+  /** Where its repository came from. */
+  repo?: string;
   forkedFrom?: { task: string; afterEvent: number };
   plan?: { title: string; rationale?: string; steps: Step[] };
   pending: PendingItem[];

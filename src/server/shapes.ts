@@ -47,6 +47,7 @@ export const taskSchema = z
       .array(z.string())
       .optional()
       .describe("Files that the check runs or reads, and that the task changed"),
+    repo: optionalText,
     forkedFrom: z.object({ task: z.string(), afterEvent: z.int() }).optional(),
     verifiedBy: z.enum(VERIFIERS).optional(),
     plan: z.object({ title: z.string(), rationale: optionalText, steps: z.array(stepSchema) }).optional(),

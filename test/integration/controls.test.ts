@@ -129,7 +129,9 @@ describe.concurrent("controls", () => {
       call("terminate", { status: "success", output: { n: 3, note: null } }),
     ];
     const { prompt, of } = tenax.model.script({ root });
-    const { code, stdout } = await tenax.cli("run", prompt, "--output-schema", JSON.stringify(outputSchema));
+    const run = () => tenax.cli("run", prompt, "--key", "once", "--output-schema", JSON.stringify(outputSchema));
+    const { code, stdout } = await run();
+    expect((await run()).stdout).toBe(stdout);
     expect([code, JSON.parse(stdout)]).toEqual([0, { n: 3, note: null }]);
     expect(
       of("root")
