@@ -79,6 +79,7 @@ function describeSchedule(schedule: Schedule): string {
     next: nextRunAt
       ? `${when(nextRunAt)}${Date.parse(nextRunAt) < Date.now() ? " (due)" : ""}`
       : colors.yellow("paused"),
+    "held up": schedule.heldUp && colors.yellow(words(schedule.heldUp)),
     last: lastRun
       ? `${when(lastRun.scheduledAt)}  ${lastRun.taskId}  ${status}${lastRun.reason ? `: ${words(lastRun.reason)}` : ""}`
       : "none yet",

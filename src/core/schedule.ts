@@ -38,6 +38,8 @@ export interface Schedule extends Required<Pick<NewSchedule, "timezone" | "keepW
   paused: boolean;
   /** Absent while it is paused. In the past where a run is still to catch up. */
   nextRunAt?: string;
+  /** Why a run that is due has not started. */
+  heldUp?: string;
   runs: number;
   lastRun?: ScheduledRun;
   skipped?: Lapse;

@@ -27,6 +27,7 @@ const scheduleSchema = z
     createdAt: time,
     paused: z.boolean(),
     nextRunAt: time.optional().describe("In the past where a run is still to catch up"),
+    heldUp: z.string().optional().describe("Why a run that is due has not started"),
     runs: z.int(),
     lastRun: z
       .object({

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readdir, rm } from "node:fs/promises";
 import { TaskFiles } from "../computer/task-files.js";
+import { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { ignoring, messageOf, Refusal } from "../core/errors.js";
 import { type Lapse, SCHEDULE_LABEL } from "../core/schedule.js";
@@ -11,7 +12,7 @@ import { clipMiddle, oneLine } from "../core/text.js";
 import { isDiskFull } from "../store/disk.js";
 import { requestCancel } from "./controls.js";
 import { createTask } from "./create.js";
-import { keepFiles, restoreFiles } from "./kept-files.js";
+import { copyFiles } from "./kept-files.js";
 import type { OpenHome } from "./open-home.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
 import { type ScheduleRecord, ScheduleStore } from "./schedule-store.js";
@@ -20,6 +21,8 @@ import { unlessGone } from "./unless-gone.js";
 
 /** A run that starts later than this catches up. */
 const LATE_MS = 60_000;
+/** How long a task that cannot be made is tried again: after a boot, the network may not be up yet. */
+const PATIENCE_MS = 10 * 60_000;
 const MAX_ANSWER_CHARS = 8000;
 const KEPT_PREFIX = "files-";
 
@@ -74,7 +77,12 @@ export class ScheduleRuns {
     const isLate = due.first < due.last || now - due.first > LATE_MS;
     const skip = (reason: string) => {
       this.home.log.warn({ scheduleId: record.id }, `A scheduled run was skipped. ${reason}`);
-      return this.store.save({ ...record, coveredUntil: due.last, skipped: another(record.skipped, due.last, reason) });
+      return this.store.save({
+        ...record,
+        fault: undefined,
+        coveredUntil: due.last,
+        skipped: another(record.skipped, due.last, reason),
+      });
     };
     try {
       const obstacle = await this.makeWay(record);
@@ -83,8 +91,13 @@ export class ScheduleRuns {
       if (obstacle) await skip(describeObstacle(obstacle));
       else await this.start(record, { at: due.last, missedSince: isLate ? due.first : undefined });
     } catch (error) {
-      if (isShortOfRoom(error)) throw error;
-      await skip(`Its task could not be made: ${oneLine(messageOf(error), 500)}`);
+      const reason = `Its task could not be made: ${oneLine(messageOf(error), 500)}`;
+      const since = record.fault?.since ?? now;
+      if (isShortOfRoom(error) || now - since < PATIENCE_MS) {
+        if (reason !== record.fault?.reason) await this.store.save({ ...record, fault: { since, reason } });
+        return "wait";
+      }
+      await skip(reason);
     }
     return "done";
   }
@@ -140,7 +153,7 @@ export class ScheduleRuns {
     const { workspace } = new TaskFiles(settings.home.tasksDir, taskId);
     let isWhole: boolean | undefined;
     try {
-      isWhole = await keepFiles(workspace, this.store.path(id, name)).then(() => true, ignoring("ENOENT"));
+      isWhole = await copyFiles(workspace, this.store.path(id, name)).then(() => true, ignoring("ENOENT"));
     } finally {
       if (!isWhole) await this.dropCopies(id, kept);
     }
@@ -159,7 +172,7 @@ export class ScheduleRuns {
     const request = { ...task, files, labels: { ...task.labels, [SCHEDULE_LABEL]: id } };
     const taskId = await createTask(this.home, request, nextKeyOf(record), {
       background: backgroundOf(record, occasion, Date.now()),
-      fill: kept ? ({ workspace }) => restoreFiles(this.store.path(id, kept), workspace) : undefined,
+      fill: kept ? ({ dirs }) => copyFiles(new Workspace(this.store.path(id, kept)), dirs.workspace) : undefined,
     });
     await this.count(record, taskId, occasion);
   }
@@ -178,6 +191,7 @@ export class ScheduleRuns {
 
   private count(record: ScheduleRecord, taskId: string, { at, isByHand }: Occasion): Promise<void> {
     record.runs++;
+    record.fault = undefined;
     record.lastRun = { taskId, scheduledAt: new Date(at).toISOString() };
     if (!isByHand) record.coveredUntil = at;
     return this.store.save(record);

@@ -22,10 +22,12 @@ export interface RunRecord extends Pick<ScheduledRun, "taskId" | "scheduledAt"> 
   ending?: Pick<ScheduledRun, "status" | "reason"> & { at: string };
 }
 
-export interface ScheduleRecord extends Omit<Schedule, "nextRunAt" | "lastRun"> {
+export interface ScheduleRecord extends Omit<Schedule, "nextRunAt" | "lastRun" | "heldUp"> {
   /** Every time up to this one has had its run, or will have none. */
   coveredUntil: number;
   lastRun?: RunRecord;
+  /** Why the run that is due could not be made. */
+  fault?: { since: number; reason: string };
   /** Of the latest run that gave one. */
   lastAnswer?: { scheduledAt: string; text: string };
   /** The folder with the kept workspace. */

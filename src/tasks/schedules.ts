@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Workspace } from "../computer/workspace.js";
 import { messageOf, Refusal, rootCause } from "../core/errors.js";
 import { type NewSchedule, SCHEDULE_LABEL, type Schedule } from "../core/schedule.js";
-import type { NewTask } from "../core/task.js";
+import { hasEnded, type NewTask } from "../core/task.js";
 import { checkedZone } from "../core/zones.js";
 import type { ScheduleClocks } from "../temporal/schedules.js";
 import { checkRequest } from "./create.js";
@@ -57,11 +57,14 @@ export class ScheduleService {
 
   async get(id: string): Promise<Schedule> {
     const record = await this.store.load(id);
-    const { coveredUntil, lastRun, lastAnswer: _answer, kept: _kept, ...shown } = record;
+    const { coveredUntil, lastRun, fault, lastAnswer: _answer, kept: _kept, ...shown } = record;
     const task = await this.runs.lastTaskOf(record);
+    const next = record.paused ? undefined : new Date(timetableOf(record).next(coveredUntil));
+    const isBehindLast = next && +next < Date.now() && task && !hasEnded(task.status);
     return {
       ...shown,
-      nextRunAt: record.paused ? undefined : new Date(timetableOf(record).next(coveredUntil)).toISOString(),
+      nextRunAt: next?.toISOString(),
+      heldUp: isBehindLast ? "The last run has not ended." : fault?.reason,
       lastRun: lastRun && {
         taskId: lastRun.taskId,
         scheduledAt: lastRun.scheduledAt,
@@ -166,7 +169,7 @@ export class ScheduleService {
       if (record.paused === paused) return;
       // The times that pass during a pause are not caught up.
       const coveredUntil = dueTimes(timetableOf(record), record.coveredUntil, Date.now())?.last ?? record.coveredUntil;
-      await this.store.save({ ...record, paused, coveredUntil });
+      await this.store.save({ ...record, paused, coveredUntil, fault: undefined });
     });
     await this.syncSoon(id);
     return this.get(id);

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readFileSync,
   readlinkSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -144,6 +145,14 @@ describe("on one server", () => {
     done.open();
   });
 
+  test.concurrent("triggers at the same moment make one run", async () => {
+    const done = gate();
+    const { id } = await add(tenax, { root: () => done.opened.then(() => "Done.") }, { every: "1d" });
+    const answers = await Promise.allSettled([1, 2, 3].map(() => tenax.client.controlSchedule(id, "trigger")));
+    expect(answers.map(({ reason }) => reason?.status ?? 200).sort()).toEqual([200, 409, 409]);
+    done.open();
+  });
+
   test.concurrent("the times of a pause are not caught up", async () => {
     const schedule = await add(tenax, { root: ["Done."] }, { every: "3s" });
     const { runs, nextRunAt } = await tenax.client.controlSchedule(schedule.id, "pause");
@@ -270,14 +279,18 @@ testAlone("a morning report goes on after a kill in the middle of a run, and cat
 testAlone("what is added with no server, or that Temporal has lost, fires once one runs", async ({ tenax }) => {
   const script = tenax.model.script({ root: ["Done."] });
   writeFileSync(join(tenax.home, "tenax.toml"), `[llm.spare]\nmodel = "spare"\nbase_url = "${tenax.model.url}"`);
+  const edit = (id, change) => {
+    const path = join(tenax.home, "schedules", id, "schedule.json");
+    const stored = JSON.parse(readFileSync(path, "utf8"));
+    writeFileSync(`${path}.new`, JSON.stringify({ ...stored, ...change(stored) }));
+    renameSync(`${path}.new`, path);
+  };
   const addOffline = async (...flags) => {
     const { stdout, stderr } = await tenax.cli("schedule", "add", script.prompt, "--every", "1d", ...flags);
     expect(stderr).toContain("nothing fires until");
-    const record = join(tenax.home, "schedules", stdout.trim(), "schedule.json");
-    const stored = JSON.parse(readFileSync(record, "utf8"));
     // As in a backup from five days ago.
-    writeFileSync(record, JSON.stringify({ ...stored, coveredUntil: stored.coveredUntil - 5 * 86_400_000 }));
-    return stored.id;
+    edit(stdout.trim(), ({ coveredUntil }) => ({ coveredUntil: coveredUntil - 5 * 86_400_000 }));
+    return stdout.trim();
   };
   const [id, broken] = [await addOffline(), await addOffline("--model", "spare")];
   rmSync(join(tenax.home, "tenax.toml"));
@@ -286,6 +299,8 @@ testAlone("what is added with no server, or that Temporal has lost, fires once o
   expect(toldTo(script, 1)).toContain("catch-up run");
   const { runs, nextRunAt } = await get(tenax, id);
   expect([runs, Date.parse(nextRunAt) > Date.now()]).toEqual([1, true]);
+  expect(await until("a fault", async () => (await get(tenax, broken)).heldUp)).toMatch(/model: .*spare/);
+  edit(broken, ({ fault }) => ({ fault: { ...fault, since: fault.since - 3_600_000 } }));
   const skipped = await until("a skip", async () => (await get(tenax, broken)).skipped);
   expect(skipped.reason).toMatch(/could not be made: model: .*spare/);
 });
