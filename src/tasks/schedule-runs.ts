@@ -19,7 +19,7 @@ import { type ScheduleRecord, ScheduleStore } from "./schedule-store.js";
 import { dueTimes, timetableOf } from "./timetable.js";
 import { unlessGone } from "./unless-gone.js";
 
-/** A run that starts later than this catches up. */
+/** A firing that is later than this shows that the machine slept. */
 const LATE_MS = 60_000;
 /** How long a task that cannot be made is tried again: after a boot, the network may not be up yet. */
 const PATIENCE_MS = 10 * 60_000;
@@ -34,6 +34,7 @@ interface Obstacle {
 
 export class ScheduleRuns {
   readonly store: ScheduleStore;
+  private readonly startedAt = Date.now();
 
   constructor(private readonly home: OpenHome) {
     this.store = new ScheduleStore(home);
@@ -74,7 +75,8 @@ export class ScheduleRuns {
     await this.adopt(record);
     const due = record.paused ? undefined : dueTimes(timetableOf(record), record.coveredUntil, now);
     if (!due) return "done";
-    const isLate = due.first < due.last || now - due.first > LATE_MS;
+    const wasDown = due.first < this.startedAt || now - due.first > LATE_MS;
+    const missedSince = wasDown || due.first < due.last ? due.first : undefined;
     const skip = (reason: string) => {
       this.home.log.warn({ scheduleId: record.id }, `A scheduled run was skipped. ${reason}`);
       return this.store.save({
@@ -87,9 +89,9 @@ export class ScheduleRuns {
     try {
       const obstacle = await this.makeWay(record);
       // After downtime, the run that was cut off must not cost the one that catches up.
-      if (obstacle && (obstacle.isStopping || isLate)) return "wait";
+      if (obstacle && (obstacle.isStopping || wasDown)) return "wait";
       if (obstacle) await skip(describeObstacle(obstacle));
-      else await this.start(record, { at: due.last, missedSince: isLate ? due.first : undefined });
+      else await this.start(record, { at: due.last, missedSince });
     } catch (error) {
       const reason = `Its task could not be made: ${oneLine(messageOf(error), 500)}`;
       const since = record.fault?.since ?? now;
