@@ -1,5 +1,6 @@
 // Turns a schedule's due times into tasks, one at a time. It needs only the home, so any process can do it.
 import { randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { TaskFiles } from "../computer/task-files.js";
 import { Workspace } from "../computer/workspace.js";
@@ -168,6 +169,8 @@ export class ScheduleRuns {
   }
 
   private async start(record: ScheduleRecord, occasion: Occasion): Promise<void> {
+    // A person may have removed the copy, to begin afresh.
+    if (record.kept && !existsSync(this.store.path(record.id, record.kept))) record.kept = undefined;
     const { id, task, kept } = record;
     // Kept files have the inputs already, and perhaps a run has changed them.
     const files = kept ? undefined : await this.store.inputs(id);

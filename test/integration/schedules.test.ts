@@ -119,9 +119,14 @@ describe("on one server", () => {
     expect(files).toEqual([]);
     expect(toldTo(schedule, 2)).toContain("<last_answer>\nThe price is 7.\n");
 
+    await tenax.client.remove(id);
+    const folder = join(tenax.home, "schedules", schedule.id);
+    rmSync(join(folder, JSON.parse(readFileSync(join(folder, "schedule.json"), "utf8")).kept), { recursive: true });
+    expect(tenax.read((await triggered(tenax, schedule.id)).id, "in.txt")).toBe("given\n");
+
     const clock = await clockOf(tenax, schedule.id);
     await tenax.client.removeSchedule(schedule.id);
-    expect(existsSync(join(tenax.home, "schedules", schedule.id))).toBe(false);
+    expect(existsSync(folder)).toBe(false);
     await expect((await tenax.temporal()).schedule.getHandle(clock).describe()).rejects.toThrow(/not found|completed/);
   });
 
