@@ -19,6 +19,7 @@ import { begin, toolContext } from "./effects.js";
 import { type Offer, offerTo } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
 import { approvedPlan } from "./plan-approval.js";
+import { takeSnapshot } from "./snapshot.js";
 import { holdUp, slumber } from "./waits.js";
 
 type Acted = Awaited<ReturnType<Activities["act"]>>;
@@ -55,7 +56,10 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   const result = await afterWaiting(journal, task, ref, ran, resolution);
   if ("kind" in result) return result;
 
+  const mayHaveWritten = hasBegun || (await touchesFiles(dependencies.machine(taskId).jobs, checked, result));
+  const snapshot = mayHaveWritten && (await takeSnapshot(dependencies, taskId, attempt));
   const saved = await journal.change(taskId, async (change) => {
+    if (snapshot) await change.addSnapshot(snapshot, thread);
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
     const used = "tool" in checked && (checked.tool.onDemand || checked.tool.group) ? [call.name] : [];
     load(change.task, thread, [...(("loads" in result && result.loads) || []), ...used]);
@@ -135,6 +139,17 @@ async function run(
   if (!("text" in result)) return result;
   const note = ignored.length > 0 && `[Unknown arguments were ignored: ${clip(ignored.join(", "), 200)}]`;
   return { ...result, text: paragraphs(await context.fit(result.text, context.maxChars), note) };
+}
+
+/** A call that only reads may still leave its long output or a screenshot, and a background job writes at any time. */
+async function touchesFiles(
+  jobs: Jobs,
+  call: ReturnType<Offer["check"]>,
+  result: Observation | { draft: PlanDraft },
+): Promise<boolean> {
+  if ("tool" in call && !["read", "control"].includes(call.tool.effect(call.args))) return true;
+  if ("text" in result && (result.screenshot || result.text.includes(".tenax/"))) return true;
+  return (await jobs.background()).length > 0;
 }
 
 function load({ state }: TaskRecord, thread: string, names: string[]): void {

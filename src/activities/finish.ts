@@ -1,10 +1,12 @@
 import { ROOT_THREAD } from "../core/entries.js";
 import type { Outcome } from "../core/protocol.js";
 import { hasEnded, type TaskStatus } from "../core/task.js";
+import type { TaskRecord } from "../core/task-record.js";
 import type { JournalReader } from "../store/reader.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { mirrorPlan } from "./record.js";
 import { resultOf } from "./result.js";
+import { takeSnapshot } from "./snapshot.js";
 
 export async function finish(
   dependencies: Dependencies,
@@ -22,12 +24,15 @@ export async function finish(
     await jobs.stop();
     await dependencies.boxes.close(dirs);
   }
-  const result = mayEnd ? await resultOf(dependencies, before, outcome) : undefined;
+  const result = mayEnd ? await resultOf(dependencies, await fromItsOrigin(journal, before), outcome) : undefined;
+  // For a saved answer, and for what jobs wrote last. A cancel does not wait for it.
+  const snapshot = mayEnd && outcome.status !== "cancelled" && (await takeSnapshot(dependencies, taskId, attempt));
 
   const { result: status, task } = await journal.change(taskId, (change) =>
     change.once(attempt.key, async () => {
       const { state } = change.task;
       if (!result || (await hasMessagesAfter(change, inboxSeen))) return change.task.status;
+      if (snapshot) await change.addSnapshot(snapshot, ROOT_THREAD);
       Object.assign(state, result, { verifiedBy: outcome.verifiedBy });
       if (outcome.status === "completed") Object.assign(state, { rootChanged: undefined, dropped: undefined });
       const said = (await change.lastEntry({ taskId, thread: ROOT_THREAD }, "reply"))?.body;
@@ -39,4 +44,10 @@ export async function finish(
   );
   if (status !== "completed") await mirrorPlan(dependencies, task);
   return status;
+}
+
+/** The files that a task made before it was forked are the fork's results too. */
+async function fromItsOrigin(journal: JournalReader, task: TaskRecord): Promise<TaskRecord> {
+  const [first] = task.spec.forkedFrom ? await journal.events(task.id, 0, 1) : [];
+  return first ? { ...task, spec: { ...task.spec, createdAt: first.event.at } } : task;
 }

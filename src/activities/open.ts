@@ -3,16 +3,23 @@ import { releaseSteps, type StepChange } from "../core/plan.js";
 import { type Opening, taskQueueOf } from "../core/protocol.js";
 import { changesFor } from "../core/steering.js";
 import { hasEnded } from "../core/task.js";
-import type { Dependencies } from "./dependencies.js";
+import { PLAN_REPORT } from "../store/history.js";
+import type { Attempt, Dependencies } from "./dependencies.js";
+import { takeSnapshot } from "./snapshot.js";
 
 /** A run starts from the journal alone, so that a task goes on even after Temporal has forgotten it. */
 export async function open(
-  { journal, limits }: Dependencies,
+  dependencies: Dependencies,
   { taskId }: { taskId: string },
+  attempt: Attempt,
 ): Promise<Opening | undefined> {
+  const { journal, limits } = dependencies;
+  if (hasEnded((await journal.load(taskId)).status)) return undefined;
+  const snapshot = await takeSnapshot(dependencies, taskId, attempt);
   const { result } = await journal.change(taskId, async (change) => {
     const { status, state } = change.task;
     if (hasEnded(status)) return undefined;
+    await change.addSnapshot(snapshot, ROOT_THREAD, await change.historyOf(taskId).isUntouched());
     change.takeUp();
     change.stopWaiting(() => true);
     if (state.plan) {
@@ -23,14 +30,17 @@ export async function open(
     const controls = state.steering ?? [];
     for (const control of controls) if (state.plan) change.changeSteps(changesFor(state.plan, control));
     Object.assign(state, { release: undefined, steering: undefined });
-    const turn = await change.nextTurn({ taskId, thread: ROOT_THREAD });
+    const { turn, isReportDue } = await change.once(attempt.key, async () => ({
+      turn: await change.nextTurn({ taskId, thread: ROOT_THREAD }),
+      isReportDue: (await change.takeUnfinished(PLAN_REPORT)) !== undefined,
+    }));
     // A SQLite journal has one host. On the workflow's own queue, Temporal hands activities over without a poll.
     return {
       hostQueue: taskQueueOf(journal.id),
       limits,
       turn,
       plan: state.plan,
-      wasSteered: controls.length > 0 || undefined,
+      wasSteered: controls.length > 0 || isReportDue || undefined,
     };
   });
   return result;

@@ -17,6 +17,7 @@ import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
 import { mustPlanFirst } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
+import { takeSnapshot } from "./snapshot.js";
 import { holdUp } from "./waits.js";
 
 type Finding = EntryBodies["verdict"];
@@ -55,7 +56,9 @@ export async function verify(
       ? { passed: false, reason: `The answer names files that are not in the workspace: ${missing.join(", ")}.` }
       : found;
 
+  const snapshot = found.by === "check" && (await takeSnapshot(dependencies, taskId, attempt));
   const { result } = await journal.change(taskId, async (change) => {
+    if (snapshot) await change.addSnapshot(snapshot, thread);
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
     if ((await change.append(thread, { turn, kind: "verdict", position: 0, body })) && !body.passed) {
       change.notice(thread, `Verification failed. ${body.reason}`);

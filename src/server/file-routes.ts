@@ -69,10 +69,6 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
   });
   app.put(route, async (c) => {
     const { id, path: name } = c.req.param();
-    const workspace = await tasks.workspace(id);
-    const resolved = await workspace.resolve(name);
-    const content = Buffer.from(await c.req.arrayBuffer());
-    await workspace.write(name, content);
-    return c.json({ path: resolved, size: content.length });
+    return c.json(await tasks.writeFile(id, name, Buffer.from(await c.req.arrayBuffer())));
   });
 }

@@ -8,11 +8,13 @@ import type { EventDraft, TaskEvent } from "../core/events.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
+import { copyRows, deleteRows } from "./bulk.js";
 import { Disk, isDiskFull } from "./disk.js";
+import type { Past } from "./history.js";
 import { migrate } from "./migrations.js";
 import { JournalReader } from "./reader.js";
 import type { Schema } from "./schema.js";
-import { openSqlite } from "./sqlite.js";
+import { openSqlite, shrink } from "./sqlite.js";
 import { type Encode, TaskChange } from "./task-change.js";
 
 export interface IdempotencyKey {
@@ -33,6 +35,7 @@ export class Journal extends JournalReader {
 
   private constructor(
     db: Kysely<Schema>,
+    private readonly path: string,
     /** Tells this journal from any other that shares its Temporal namespace. */
     readonly id: string,
     readonly redact: Redact,
@@ -49,12 +52,12 @@ export class Journal extends JournalReader {
     const db = await openSqlite<Schema>(path);
     await migrate(db);
     const { value } = await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirstOrThrow();
-    return new Journal(db, value, redact, new Disk(dirname(path)), places);
+    return new Journal(db, path, value, redact, new Disk(dirname(path)), places);
   }
 
   /** The same journal, for a worker: on a full disk its writes wait, so that no reply or result is thrown away. */
   patient(): Journal {
-    return new Journal(this.db, this.id, this.redact, this.disk, this.places, this.watchers, true);
+    return new Journal(this.db, this.path, this.id, this.redact, this.disk, this.places, this.watchers, true);
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
@@ -65,43 +68,31 @@ export class Journal extends JournalReader {
     more?: (change: TaskChange) => Promise<void>,
   ): Promise<boolean> {
     return this.write(async (db) => {
-      const reader = new JournalReader(db);
-      if (idempotency && (await reader.findByKey(idempotency.key))) return false;
-      const state: TaskState = {
-        pending: [],
-        timers: {},
-        files: [],
-        meter: newMeter(),
-        budget: { ...DEFAULT_BUDGET, ...spec.budget },
-        reserved: {},
-        told: [],
-      };
-      await db
-        .insertInto("tasks")
-        .values({ id, status: "queued", state: this.encode(state), last_event: 0, inbox_last: 0, inbox_woken: 0 })
-        .execute();
-      await db
-        .insertInto("requests")
-        .values({
-          task_id: id,
-          spec: this.encode(spec),
-          idempotency_key: idempotency?.key ?? null,
-          digest: idempotency?.digest ?? null,
-        })
-        .execute();
-      for (const [name, value] of Object.entries(spec.labels)) {
-        await db
-          .insertInto("labels")
-          .values({ task_id: id, name: this.redact(name), value: this.redact(value) })
-          .execute();
-      }
-      const change = new TaskChange(db, this.encode, await reader.load(id));
+      if (idempotency && (await new JournalReader(db).findByKey(idempotency.key))) return false;
+      const change = await this.insertTask(db, id, spec, idempotency);
       await change.post("task");
       change.emit({ type: "status", data: { status: "queued" } });
       change.emit({ type: "message", data: { role: "user", text: spec.prompt } });
       await more?.(change);
       await change.save();
       return true;
+    });
+  }
+
+  /** Stores a task that has another's history up to an event. `more` is part of the same transaction. */
+  fork(
+    id: string,
+    spec: TaskSpec & Required<Pick<TaskSpec, "forkedFrom">>,
+    more: (change: TaskChange) => Promise<void>,
+  ): Promise<void> {
+    const { task, afterEvent } = spec.forkedFrom;
+    return this.write(async (db) => {
+      const reader = new JournalReader(db);
+      const past = await reader.historyOf(task).pastAt(afterEvent, (await reader.load(task)).state);
+      const change = await this.insertTask(db, id, spec, undefined, past);
+      await copyRows(db, task, id, afterEvent);
+      await more(change);
+      await change.save();
     });
   }
 
@@ -140,8 +131,14 @@ export class Journal extends JournalReader {
   }
 
   async remove(taskId: string): Promise<void> {
-    await this.write((db) => db.deleteFrom("tasks").where("id", "=", taskId).execute());
+    await this.write((db) => deleteRows(db, taskId));
     this.watchers.emit(taskId, Number.POSITIVE_INFINITY);
+    await this.compact();
+  }
+
+  /** Empties the write-ahead log into the file, and gives unused room back to the file system. */
+  compact(): Promise<void> {
+    return shrink(this.path);
   }
 
   /** Hands live text to this process's viewers, without storing it. */
@@ -164,6 +161,52 @@ export class Journal extends JournalReader {
 
   close(): Promise<void> {
     return this.db.destroy();
+  }
+
+  private async insertTask(
+    db: Kysely<Schema>,
+    id: string,
+    spec: TaskSpec,
+    idempotency?: IdempotencyKey,
+    past?: Past,
+  ): Promise<TaskChange> {
+    const state: TaskState = {
+      pending: [],
+      timers: {},
+      files: [],
+      meter: newMeter(),
+      budget: { ...DEFAULT_BUDGET, ...spec.budget },
+      reserved: {},
+      told: [],
+      ...past?.state,
+    };
+    await db
+      .insertInto("tasks")
+      .values({
+        id,
+        status: "queued",
+        state: this.encode(state),
+        last_event: past?.lastEvent ?? 0,
+        inbox_last: past?.inboxLast ?? 0,
+        inbox_woken: 0,
+      })
+      .execute();
+    await db
+      .insertInto("requests")
+      .values({
+        task_id: id,
+        spec: this.encode(spec),
+        idempotency_key: idempotency?.key ?? null,
+        digest: idempotency?.digest ?? null,
+      })
+      .execute();
+    for (const [name, value] of Object.entries(spec.labels)) {
+      await db
+        .insertInto("labels")
+        .values({ task_id: id, name: this.redact(name), value: this.redact(value) })
+        .execute();
+    }
+    return new TaskChange(db, this.encode, await new JournalReader(db).load(id));
   }
 
   private async write<T>(make: (db: Kysely<Schema>) => Promise<T>): Promise<T> {

@@ -80,6 +80,24 @@ export const MIGRATIONS: Migration[] = [
       .addColumn("event_id", "integer", required)
       .addPrimaryKeyConstraint("webhooks_key", ["task_id", "event_id"])
       .execute(),
+  async (db) => {
+    const statements = [
+      ...["entries", "inbox", "images"].map((name) =>
+        db.schema.alterTable(name).addColumn("after_event", "integer", (column) => column.notNull().defaultTo(0)),
+      ),
+      ...["snapshots", "past_states"].map((name) =>
+        tableOfTask(db, name)
+          .addColumn("after_event", "integer", required)
+          .addColumn("body", "text", required)
+          .addPrimaryKeyConstraint(`${name}_key`, ["task_id", "after_event"]),
+      ),
+      tableOfTask(db, "unfinished")
+        .addColumn("thread", "text", required)
+        .addColumn("turn", "integer", required)
+        .addPrimaryKeyConstraint("unfinished_key", ["task_id", "thread"]),
+    ];
+    for (const statement of statements) await statement.execute();
+  },
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

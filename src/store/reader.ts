@@ -2,8 +2,9 @@ import { type Kysely, sql } from "kysely";
 import type { Entry, EntryKind, ThreadRef, TurnRef } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { StreamedEvent, TaskEvent } from "../core/events.js";
-import type { TaskStatus } from "../core/task.js";
+import { hasEnded, TASK_STATUSES, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
+import { History } from "./history.js";
 import type { Schema } from "./schema.js";
 import { entriesIn, selectEntries, selectTask, tasksIn } from "./statements.js";
 
@@ -23,6 +24,10 @@ export interface InboxMessage {
 /** The journal's queries, inside a transaction or outside one. */
 export class JournalReader {
   constructor(protected readonly db: Kysely<Schema>) {}
+
+  historyOf(taskId: string): History {
+    return new History(this.db, taskId);
+  }
 
   async load(taskId: string): Promise<TaskRecord> {
     const [row] = (await selectTask(this.db, { id: taskId })).rows;
@@ -58,6 +63,18 @@ export class JournalReader {
     return (await this.db.selectFrom("tasks").select("id").where("status", "in", statuses).execute()).map(
       ({ id }) => id,
     );
+  }
+
+  /** The tasks that have ended, and to which nothing has happened since `time`. */
+  async idsEndedBefore(time: Date): Promise<string[]> {
+    const rows = await this.db
+      .selectFrom("tasks")
+      .innerJoin("events", (join) => join.onRef("task_id", "=", "tasks.id").onRef("events.id", "=", "last_event"))
+      .select("tasks.id")
+      .where("status", "in", TASK_STATUSES.filter(hasEnded))
+      .where("at", "<", time.toISOString())
+      .execute();
+    return rows.map(({ id }) => id);
   }
 
   /** The tasks with inbox rows of which their workflow has not been told, but for those in the queue. */
@@ -206,7 +223,7 @@ export class JournalReader {
   }
 }
 
-function toEntry(row: Omit<Schema["entries"], "task_id" | "thread">): Entry {
+function toEntry(row: Omit<Schema["entries"], "task_id" | "thread" | "after_event">): Entry {
   return { ...row, body: JSON.parse(row.body) };
 }
 

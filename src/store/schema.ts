@@ -3,6 +3,12 @@ import type { EntryKind } from "../core/entries.js";
 import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
 
+/** A row that was written after this event of its task, and so no later than the next. A fork goes by that. */
+export interface Dated {
+  task_id: string;
+  after_event: number;
+}
+
 export interface Schema {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
@@ -17,8 +23,8 @@ export interface Schema {
   };
   requests: { task_id: string; spec: string; idempotency_key: string | null; digest: string | null };
   labels: { task_id: string; name: string; value: string };
-  entries: { task_id: string; thread: string; turn: number; kind: EntryKind; position: number; body: string };
-  inbox: { task_id: string; seq: number; kind: InboxKind; text: string | null };
+  entries: Dated & { thread: string; turn: number; kind: EntryKind; position: number; body: string };
+  inbox: Dated & { seq: number; kind: InboxKind; text: string | null };
   /** An event with `thread`, `turn` and `position` takes its text from that result, so that it is stored once. */
   events: {
     task_id: string;
@@ -32,11 +38,17 @@ export interface Schema {
     position: number | null;
   };
   /** `description` is JSON. */
-  images: { task_id: string; hash: string; base64: string; description: string | null };
+  images: Dated & { hash: string; base64: string; description: string | null };
   /** The events of which a task's webhook is yet to be told. */
   webhooks: { task_id: string; event_id: number };
   /** The changes that were made, so that a retried activity makes none twice. */
   applied: { task_id: string; key: string; result: string };
+  /** How the workspace stood from then on. */
+  snapshots: Dated & { body: string };
+  /** The lasting part of the task's state, as it stood until then. */
+  past_states: Dated & { body: string };
+  /** In a forked or restored task, the turn that a thread is to finish before it begins another. */
+  unfinished: { task_id: string; thread: string; turn: number };
 }
 
 export type InboxKind = "task" | "message" | "resolution" | "resume" | "cancel" | "wake";

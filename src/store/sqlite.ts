@@ -9,12 +9,16 @@ import {
 } from "kysely";
 import Database from "libsql";
 import { codeOf, messageOf } from "../core/errors.js";
+import { isDiskFull } from "./disk.js";
 
 const LOCK_PATIENCE_MS = 30_000;
 const CACHED_STATEMENTS = 500;
+const INCREMENTAL = 2;
+const PAGES_A_STEP = 500;
+const CHECKPOINT_TRIES = 40;
 
 /** Waits for another process's lock between tries. A wait inside SQLite would stop this thread's heartbeats. */
-async function whenUnlocked<T>(attempt: () => T | Promise<T>): Promise<T> {
+export async function whenUnlocked<T>(attempt: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + LOCK_PATIENCE_MS;
   for (;;) {
     try {
@@ -40,8 +44,43 @@ class WritingDriver extends SqliteDriver {
   }
 }
 
+const pragmaOf = (file: Database.Database, name: string) =>
+  (file.prepare(`pragma ${name}`).raw().all([])[0] as number[])[0];
+
+/** A file that was made without this has to be written anew, once. */
+function makeShrinkable(file: Database.Database): void {
+  if (pragmaOf(file, "auto_vacuum") === INCREMENTAL) return;
+  try {
+    file.exec("pragma auto_vacuum = incremental; vacuum");
+  } catch (error) {
+    // The next start tries again.
+    if (!isDiskFull(error)) throw error;
+  }
+}
+
+/** Gives the room of deleted rows back to the file system, in steps between which others can write. */
+export async function shrink(path: string): Promise<void> {
+  const file = new Database(path);
+  try {
+    const isShrinkable = pragmaOf(file, "auto_vacuum") === INCREMENTAL;
+    // The log is emptied first and after each step, so that this works on a disk that is nearly full.
+    for (;;) {
+      for (let tries = 0; pragmaOf(file, "wal_checkpoint(truncate)") !== 0 && tries < CHECKPOINT_TRIES; tries++)
+        await sleep(5);
+      if (!isShrinkable || (await whenUnlocked(() => pragmaOf(file, "freelist_count"))) === 0) return;
+      await whenUnlocked(() => file.exec(`pragma incremental_vacuum(${PAGES_A_STEP})`));
+      await sleep(1);
+    }
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+  } finally {
+    file.close();
+  }
+}
+
 export async function openSqlite<Schema>(path: string): Promise<Kysely<Schema>> {
   const file = new Database(path);
+  await whenUnlocked(() => makeShrinkable(file));
   await whenUnlocked(() => file.exec("pragma journal_mode = wal"));
   file.exec("pragma synchronous = full; pragma foreign_keys = on; pragma busy_timeout = 20");
 

@@ -1,10 +1,19 @@
 import type { Kysely } from "kysely";
-import { type CallRef, callKey, callPositionOf, type Entry, type EntryBodies } from "../core/entries.js";
+import {
+  type CallRef,
+  callKey,
+  callPositionOf,
+  type Entry,
+  type EntryBodies,
+  type ThreadRef,
+} from "../core/entries.js";
 import type { EventDraft } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
+import { type Snapshot, troubleWith } from "../core/snapshot.js";
 import { type EndStatus, hasEnded, type TaskStatus } from "../core/task.js";
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
+import { lastingPart } from "./history.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
 import { insertEntry, insertEvent, updateState } from "./statements.js";
@@ -16,7 +25,8 @@ export class TaskChange extends JournalReader {
   private readonly newEvents: Schema["events"][] = [];
   private readonly forWebhook: number[] = [];
   private isTakenUp = false;
-  readonly loaded: Pick<TaskRecord, "status" | "inboxLast">;
+  private readonly lastingBefore: string;
+  readonly loaded: Pick<TaskRecord, "status" | "inboxLast" | "lastEvent">;
 
   constructor(
     db: Kysely<Schema>,
@@ -25,12 +35,17 @@ export class TaskChange extends JournalReader {
     private readonly places = Number.POSITIVE_INFINITY,
   ) {
     super(db);
-    this.loaded = { status: task.status, inboxLast: task.inboxLast };
+    this.loaded = { status: task.status, inboxLast: task.inboxLast, lastEvent: task.lastEvent };
+    this.lastingBefore = JSON.stringify(lastingPart(task.state));
+  }
+
+  private get dated() {
+    return { task_id: this.task.id, after_event: this.task.lastEvent };
   }
 
   /** False if the entry's key was taken: the first writer wins. */
   async append(thread: string, { turn, kind, position, body }: Entry): Promise<boolean> {
-    const row = { task_id: this.task.id, thread, turn, kind, position, body: this.encode(body) };
+    const row = { ...this.dated, thread, turn, kind, position, body: this.encode(body) };
     return Boolean((await insertEntry(this.db, row)).numAffectedRows);
   }
 
@@ -46,6 +61,47 @@ export class TaskChange extends JournalReader {
     return true;
   }
 
+  /** Ties a snapshot to the next event or, with `fromStart`, to the first. What is amiss with it is said once. */
+  async addSnapshot(snapshot: Snapshot, thread: string, fromStart = false): Promise<void> {
+    const last = await this.historyOf(this.task.id).snapshotAt(Number.MAX_SAFE_INTEGER);
+    const body = this.encode(snapshot);
+    // Of two steps that run at once, the one that looked first may be the last to get here.
+    const isOvertaken = last && "id" in last && "id" in snapshot && snapshot.id !== "" && snapshot.id < last.id;
+    if (isOvertaken || body === JSON.stringify(last)) return;
+    await this.db
+      .insertInto("snapshots")
+      .values({ ...this.dated, ...(fromStart && { after_event: 0 }), body })
+      .onConflict((conflict) => conflict.columns(["task_id", "after_event"]).doUpdateSet({ body }))
+      .execute();
+    const trouble = troubleWith(snapshot);
+    if (trouble && trouble !== (last && troubleWith(last))) this.notice(thread, trouble);
+  }
+
+  /** Has the thread go through this turn again when it is next taken up, doing only what has no result yet. */
+  async leaveUnfinished(thread: string, turn: number): Promise<void> {
+    await this.takeUnfinished(thread);
+    await this.db.insertInto("unfinished").values({ task_id: this.task.id, thread, turn }).execute();
+  }
+
+  async takeUnfinished(thread: string): Promise<number | undefined> {
+    const rows = this.db.deleteFrom("unfinished").where("task_id", "=", this.task.id).where("thread", "=", thread);
+    return (await rows.returning("turn").execute())[0]?.turn;
+  }
+
+  /** For a thread that is being taken up. */
+  override async nextTurn(ref: ThreadRef): Promise<number> {
+    return (await this.takeUnfinished(ref.thread)) ?? super.nextTurn(ref);
+  }
+
+  /** Lets the changes whose keys start so be made again. */
+  async forgetApplied(prefix: string): Promise<void> {
+    await this.db
+      .deleteFrom("applied")
+      .where("task_id", "=", this.task.id)
+      .where("key", "like", `${prefix}%`)
+      .execute();
+  }
+
   /** A value as it would be read back, with its secrets masked. */
   asStored<T>(value: T): T {
     return JSON.parse(this.encode(value));
@@ -54,7 +110,7 @@ export class TaskChange extends JournalReader {
   async addImage({ hash }: ImageRef, bytes: Uint8Array): Promise<void> {
     await this.db
       .insertInto("images")
-      .values({ task_id: this.task.id, hash, base64: Buffer.from(bytes).toString("base64"), description: null })
+      .values({ ...this.dated, hash, base64: Buffer.from(bytes).toString("base64"), description: null })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
@@ -99,7 +155,7 @@ export class TaskChange extends JournalReader {
     const seq = ++this.task.inboxLast;
     await this.db
       .insertInto("inbox")
-      .values({ task_id: this.task.id, seq, kind, text: text === undefined ? null : this.encode(text) })
+      .values({ ...this.dated, seq, kind, text: text === undefined ? null : this.encode(text) })
       .execute();
     return seq;
   }
@@ -149,6 +205,7 @@ export class TaskChange extends JournalReader {
     const steps = state.plan?.steps.filter((step) => stopped.includes(step.status)) ?? [];
     this.changeSteps(steps.map(({ thread }) => ({ thread, status: "cancelled" })));
     this.stopWaiting(() => true);
+    await this.db.deleteFrom("unfinished").where("task_id", "=", this.task.id).execute();
     Object.assign(state, { endedAt: new Date().toISOString(), cancelRow: undefined, release: undefined });
     Object.assign(state, { isPaused: undefined, needsPlace: undefined, needsRoom: undefined });
     if (status === "cancelled" || status === "completed") state.steering = undefined;
@@ -220,6 +277,13 @@ export class TaskChange extends JournalReader {
     const { id, status, inboxLast } = task;
     for (const event_id of this.forWebhook)
       await this.db.insertInto("webhooks").values({ task_id: id, event_id }).execute();
+    if (JSON.stringify(lastingPart(task.state)) !== this.lastingBefore) {
+      await this.db
+        .insertInto("past_states")
+        .values({ task_id: id, after_event: this.loaded.lastEvent, body: this.lastingBefore })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    }
     await updateState(this.db, { id, state: this.encode(task.state), last_event: task.lastEvent });
     if (status === this.loaded.status && inboxLast === this.loaded.inboxLast) return;
     await this.db.updateTable("tasks").set({ status, inbox_last: inboxLast }).where("id", "=", id).execute();

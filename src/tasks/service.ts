@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
+import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
-import { hasEnded, type NewTask, type Resolution, type Task } from "../core/task.js";
+import { type FileInfo, hasEnded, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
+import { formatBytes } from "../core/text.js";
 import type { TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import { pause, postMessage, requestCancel, requestNewPlan, resolvePending, resume, steerStep } from "./controls.js";
 import { createTask } from "./create.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { streamEvents } from "./event-stream.js";
+import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
 
 /** How long a worker gets to stop a task in good order. */
@@ -29,6 +33,12 @@ export class TaskService {
 
   async create(request: NewTask, idempotencyKey?: string): Promise<Task> {
     const task = await this.home.journal.load(await createTask(this.home, request, idempotencyKey));
+    await this.deliver(task.id);
+    return this.present(task);
+  }
+
+  async fork(id: string, request: ForkRequest): Promise<Task> {
+    const task = await this.home.journal.load(await forkTask(this.home, id, request));
     await this.deliver(task.id);
     return this.present(task);
   }
@@ -120,6 +130,21 @@ export class TaskService {
   async workspace(id: string): Promise<Workspace> {
     await this.home.journal.load(id);
     return this.filesOf(id).workspace;
+  }
+
+  /** The write is an event of the task, so that a fork has the file from there on and not before. */
+  async writeFile(id: string, path: string, content: Buffer): Promise<FileInfo> {
+    const { journal, settings } = this.home;
+    const workspace = await this.workspace(id);
+    const file = { path: await workspace.resolve(path), size: content.length };
+    await snapshotAsHandedOver(this.home, id);
+    await workspace.write(path, content);
+    const snapshot = await snapshotWorkspace(this.filesOf(id).dirs, settings.sandbox.snapshots);
+    await journal.change(id, async (change) => {
+      await change.addSnapshot(snapshot, ROOT_THREAD);
+      change.notice(ROOT_THREAD, `The user wrote the file ${file.path} (${formatBytes(file.size)}).`);
+    });
+    return file;
   }
 
   private async control(id: string, make: (change: TaskChange) => Promise<void>): Promise<Task> {

@@ -1,0 +1,46 @@
+import { WorkflowNotFoundError } from "@temporalio/client";
+import { tsToDate } from "@temporalio/common";
+import { Refusal } from "../core/errors.js";
+import { TASK_WORKFLOW } from "../core/protocol.js";
+import type { Log } from "../settings/log.js";
+import type { Settings } from "../settings/settings.js";
+import { openTemporal } from "./connect.js";
+
+/** A worker's poll lasts a minute at most. */
+const POLL_MS = 75_000;
+
+/** For a restore: ends the workflows of tasks and steps, which stand at another moment than the journal does. */
+export async function endWorkflows(
+  settings: Settings,
+  taskQueue: string,
+  knownIds: string[],
+  log: Log,
+  say: (line: string) => void,
+): Promise<void> {
+  const { client, namespace, options, close } = await openTemporal(settings, log, say);
+  try {
+    const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name: taskQueue } });
+    if (
+      pollers.some(({ lastAccessTime }) => lastAccessTime && Date.now() - tsToDate(lastAccessTime).getTime() < POLL_MS)
+    ) {
+      throw new Refusal(
+        "conflict",
+        `The home that was backed up still works for Temporal at ${options.address}. Stop it and wait two minutes, or restore for another Temporal.`,
+      );
+    }
+    // The search may lag, so the journal's ids count too.
+    const ids = new Set(knownIds);
+    const query = `TaskQueue = "${taskQueue}" AND WorkflowType IN ("${TASK_WORKFLOW}", "step") AND ExecutionStatus = "Running"`;
+    for await (const { workflowId } of client.workflow.list({ query })) ids.add(workflowId);
+    for (const id of ids) {
+      await client.workflow
+        .getHandle(id)
+        .terminate("The home was restored from a backup.")
+        .catch((error) => {
+          if (!(error instanceof WorkflowNotFoundError)) throw error;
+        });
+    }
+  } finally {
+    await close();
+  }
+}
