@@ -8,9 +8,9 @@ import { describeLeftOut } from "../computer/snapshots/snapshots.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { TASK_STATUSES } from "../core/task.js";
 import type { Settings } from "../settings/settings.js";
+import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
-import { copyDatabase } from "../store/copy-database.js";
 import { SHELL_STATE } from "../tasks/take-over.js";
 import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArchive } from "./archive.js";
 

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
 import type { TaskDirs } from "../computer/computer.js";
 import { copyFolder, describeLeftOut, snapshotsOf, snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
+import { SCHEDULE_LABEL } from "../core/schedule.js";
 import type { Snapshot } from "../core/snapshot.js";
 import { hasEnded, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
@@ -47,7 +47,9 @@ export async function forkTask(home: OpenHome, sourceId: string, request: ForkRe
     const following = await journal.events(sourceId, afterEvent, MAX_CALLS_PER_TURN + 1);
     const unannounced = following.flatMap(({ event }) => (event.type === "tool_call" ? event.data.id : []));
     const forkedFrom = { task: sourceId, afterEvent };
-    const spec = { ...source.spec, forkedFrom, host: hostId, createdAt: new Date().toISOString() };
+    // A fork of a scheduled run is no run of the schedule.
+    const { [SCHEDULE_LABEL]: _, ...labels } = source.spec.labels;
+    const spec = { ...source.spec, labels, forkedFrom, host: hostId, createdAt: new Date().toISOString() };
     await journal.fork(id, spec, async (change) => {
       const lacking = leftOut ? ` Its files lack: ${leftOut}.` : "";
       change.notice(ROOT_THREAD, `Forked from the task ${sourceId} after its event ${afterEvent}.${lacking}`);
@@ -102,8 +104,7 @@ async function copyFiles(
     );
   if (kept) await snapshots.shareWith(snapshotsOf(to), kept.id);
 
-  const baselineOf = ({ root }: TaskDirs) => join(root, "baseline");
-  if (existsSync(baselineOf(from))) await copyFolder(baselineOf(from), baselineOf(to), move);
+  if (existsSync(from.baseline)) await copyFolder(from.baseline, to.baseline, move);
   // Installed packages live here, and nothing would install them again. They have no snapshots.
   const { state } = await history.pastAt(event, source.state);
   if (state.isSetUp || state.rootChanged || state.plan || state.verifiedBy)
