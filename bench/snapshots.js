@@ -21,10 +21,14 @@ export async function snapshots({ home }) {
       writeFileSync(join(folder, `${file}.js`), randomBytes(FILE_BYTES));
   }
   const store = new Snapshots(join(home, "snapshots"));
-  const delay = monitorEventLoopDelay();
+  let longestWaitMs = 0;
   const timed = async (work) => {
+    const delay = monitorEventLoopDelay();
     delay.enable();
-    return secondsOf(work).finally(() => delay.disable());
+    const seconds = await secondsOf(work);
+    delay.disable();
+    longestWaitMs = Math.max(longestWaitMs, delay.max / 1e6);
+    return seconds;
   };
   const take = () => timed(() => store.take(root));
   const rounds = async (change) => {
@@ -57,6 +61,6 @@ export async function snapshots({ home }) {
     { name: "1 GiB more: the first snapshot", value: firstLarge, unit: "s" },
     { name: "1 GiB more, unchanged: a snapshot", value: large.ms, unit: "ms", atMost: 1000 },
     { name: "1 GiB more, unchanged: stored", value: large.kib, unit: "KiB", atMost: 0 },
-    { name: "The event loop's longest wait", value: delay.max / 1e6, unit: "ms", atMost: 1000 },
+    { name: "The event loop's longest wait", value: longestWaitMs, unit: "ms", atMost: 1000 },
   ];
 }

@@ -6,6 +6,7 @@ import {
   fstatSync,
   lstatSync,
   openSync,
+  readdirSync,
   readlinkSync,
   readSync,
   type Stats,
@@ -21,6 +22,8 @@ const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
 const CAN_PIN = existsSync("/proc/self/fd");
 /** A longer path could not be made again under another folder. */
 const MAX_PATH_BYTES = process.platform === "darwin" ? 800 : 3500;
+/** A folder's own size grows with its names. Few are listed sooner than the thread pool would answer. */
+const SMALL_FOLDER_BYTES = 16 * 1024;
 const ZEROS = Buffer.alloc(CHUNK_BYTES);
 /** It was removed, or swapped for another kind of thing, since its folder was listed. */
 const GONE = ["ENOENT", "ENOTDIR", "ELOOP", "EINVAL", "ENXIO"];
@@ -62,7 +65,8 @@ export class Scan {
     const fd = openSync(bytesOf(place), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     try {
       const pinned = CAN_PIN ? `/proc/self/fd/${fd}` : place;
-      for (const name of await readdir(bytesOf(pinned), "latin1")) {
+      const list = fstatSync(fd).size > SMALL_FOLDER_BYTES ? readdir : readdirSync;
+      for (const name of await list(bytesOf(pinned), "latin1")) {
         const path = prefix + name;
         if (this.options.skips?.test(path)) continue;
         try {
