@@ -10,6 +10,7 @@ import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
 import { type OpenHome, openHome } from "./tasks/open-home.js";
+import { sweepRetention } from "./tasks/retention.js";
 import { ScheduleService } from "./tasks/schedules.js";
 import { TaskService } from "./tasks/service.js";
 import { WebhookOutbox } from "./tasks/webhook-outbox.js";
@@ -94,10 +95,13 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     teardown.add(() => temporal.close());
     const running = computer && (await work(home, temporal, computer, webhookKey, teardown));
 
-    const { handler, dispatcher, schedules } = assemble(home, async () => temporal, temporal);
+    const { handler, dispatcher, services } = assemble(home, async () => temporal, temporal);
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const stopping = new AbortController();
-    const sweeping = Promise.all([dispatcher, outbox, schedules].map((each) => each.sweepUntil(stopping.signal)));
+    const sweeping = Promise.all([
+      ...[dispatcher, outbox, services.schedules].map((each) => each.sweepUntil(stopping.signal)),
+      sweepRetention(services, stopping.signal),
+    ]);
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
     settings.home.writeNote("server", { pid: process.pid, url: listener.url, model, startedAt, isTemporary });
@@ -161,7 +165,8 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
     tasks,
     temporal && new ScheduleClocks(temporal, taskQueue),
   );
-  return { handler: createApi({ tasks, schedules, home }), dispatcher, schedules };
+  const services = { tasks, schedules, home };
+  return { handler: createApi(services), dispatcher, services };
 }
 
 async function work(

@@ -309,3 +309,31 @@ testAlone("what is added with no server, or that Temporal has lost, fires once o
   const skipped = await until("a skip", async () => (await get(tenax, broken)).skipped);
   expect(skipped.reason).toMatch(/could not be made: model: .*spare/);
 });
+
+testAlone("kept files and the last answer outlive retention, a backup and its restore", async ({ tenax }) => {
+  writeFileSync(join(tenax.home, "tenax.toml"), "[retention]\ntasks_days = 0.000001");
+  await tenax.start();
+  const schedule = await add(
+    tenax,
+    { root: [bash("echo run >> runs; cat runs"), "Noted."] },
+    { every: "1d", keepWorkspace: true },
+  );
+  await tenax.client.controlSchedule(schedule.id, "trigger");
+  await until("retention", async () => (await get(tenax, schedule.id)).lastRun.status === "deleted");
+  const restored = new Tenax(tenax.model);
+  const file = join(tenax.home, "..", `${schedule.id}.tar.gz`);
+  try {
+    expect((await tenax.cli("backup", file)).code).toBe(0);
+    await tenax.kill();
+    expect((await restored.cli("restore", file)).code).toBe(0);
+    await restored.start();
+    await clockOf(restored, schedule.id);
+    await restored.client.controlSchedule(schedule.id, "trigger");
+    const { last, text } = await until("the second run", () => schedule.of("root")[3]);
+    expect(last).toContain("run\nrun");
+    expect(text).toContain("<last_answer>\nNoted.");
+  } finally {
+    rmSync(file, { force: true });
+    await restored.dispose();
+  }
+});
