@@ -127,7 +127,8 @@ test("bad input is refused with its cause, and leaves nothing behind", async ({ 
 
   const whole = readFileSync(file);
   const flipped = Buffer.from(whole);
-  flipped[whole.length >> 1] ^= 1;
+  // One changed bit can stand for the same bytes, as within a run of zeros.
+  for (let at = 0; at < 32; at++) flipped[(whole.length >> 1) + at] ^= 0xff;
   const copy = emptyHome();
   await refused(copy, ["restore", join(dir, "none")], "no file");
   for (const bytes of [whole.subarray(0, -4), flipped, "text", ""]) {
