@@ -6,9 +6,10 @@ import { Tenax } from "../test/support/tenax.js";
 import { length } from "./length.js";
 import { overhead } from "./overhead.js";
 import { cancel, recovery } from "./recovery.js";
+import { snapshots } from "./snapshots.js";
 import { waiting } from "./waiting.js";
 
-const BENCHMARKS = { overhead, length, recovery, cancel, waiting };
+const BENCHMARKS = { overhead, length, recovery, cancel, waiting, snapshots };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {
   console.error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(", ")}.`);
