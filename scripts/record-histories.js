@@ -1,4 +1,5 @@
 // Records this version's workflow histories for the replay test. Those of released versions are never recorded again.
+
 import { writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { gzipSync } from "node:zlib";
@@ -7,6 +8,7 @@ import { VERSION } from "../dist/settings/version.js";
 import {
   ask,
   bash,
+  call,
   editor,
   httpError,
   inTurn,
@@ -15,10 +17,14 @@ import {
   terminate,
   together,
 } from "../test/support/scripted-model.js";
+import { site } from "../test/support/sites.js";
 import { awaitFile, ROOT, Tenax } from "../test/support/tenax.js";
+import { until } from "../test/support/wait.js";
 
 const model = await ScriptedModel.start();
-const tenax = await new Tenax(model, { toml: "[limits]\nturns_per_run = 4" }).start();
+const receiver = await site((_, response) => void response.writeHead(receiver.requests.length > 1 ? 200 : 500).end());
+const toml = `[limits]\nturns_per_run = 4\n[network]\nallow = ["${receiver.host}"]`;
+const tenax = await new Tenax(model, { toml }).start();
 const { client } = tenax;
 const free = (title) => ({ title, needs: [] });
 
@@ -59,6 +65,20 @@ const scenes = [
     await tenax.written(id, "started");
     await client.cancel(id);
   },
+  async function sleptAndSkipped() {
+    const { id } = await tenax.submit({
+      root: [call("sleep", { seconds: 0.5 }), plan("A"), "Done."],
+      1: [call("sleep", { seconds: 9999 })],
+    });
+    await tenax.until(id, ({ plan, status }) => plan && status === "waiting");
+    await client.skipStep(id, "1");
+    await tenax.ended(id);
+  },
+  async function scheduledWithWebhook() {
+    const task = { prompt: model.script({ root: ["Done."] }).prompt, webhook: receiver.url };
+    await client.controlSchedule((await client.createSchedule({ every: "1d", task })).id, "trigger");
+    await until("the second try", () => receiver.requests.length > 1);
+  },
   async () => tenax.pending((await tenax.submit({ root: [plan("A")], 1: [ask("Still there?")] })).id),
 ];
 
@@ -78,5 +98,5 @@ try {
   console.log(`Recorded ${histories.length} histories.`);
 } finally {
   await tenax.dispose();
-  await model.stop();
+  await Promise.all([model.stop(), receiver.stop()]);
 }

@@ -154,12 +154,8 @@ export async function openOffline(
 function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: Temporal) {
   const taskQueue = taskQueueOf(home.journal.id);
   const dispatcher = new Dispatcher(home, new TaskWorkflows(connect, taskQueue));
-  const tasks = new (class extends TaskService {
-    override async remove(id: string): Promise<void> {
-      await schedules.release(id);
-      return super.remove(id);
-    }
-  })(home, dispatcher, (id) => temporal && workflowUrl(temporal, id));
+  const urlOf = (id: string) => temporal && workflowUrl(temporal, id);
+  const tasks = new TaskService(home, dispatcher, urlOf, (id) => schedules.release(id));
   const schedules: ScheduleService = new ScheduleService(
     home,
     tasks,

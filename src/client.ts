@@ -90,7 +90,7 @@ export class TenaxClient {
     );
   }
 
-  fork(id: string, from: { afterEvent: number; prompt?: string }): Promise<Task> {
+  fork(id: string, from: { afterEvent?: number; prompt?: string }): Promise<Task> {
     return this.json("POST", pathOf(id, "fork"), from);
   }
 
@@ -101,6 +101,12 @@ export class TenaxClient {
 
   async export(id: string, format: "markdown" | "jsonl"): Promise<string> {
     return (await this.request(`${pathOf(id, "export")}?format=${format}`)).text();
+  }
+
+  /** The same as it arrives, for a task too long to hold in memory. */
+  async *exportParts(id: string, format: "markdown" | "jsonl"): AsyncGenerator<string> {
+    const { body } = await this.request(`${pathOf(id, "export")}?format=${format}`);
+    yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
   }
 
   createSchedule(schedule: NewSchedule): Promise<Schedule> {

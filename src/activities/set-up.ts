@@ -13,6 +13,7 @@ import { type Command, enterBox, runCommand } from "../tools/commands.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { ask, resolutionOf } from "./people.js";
+import { takeSnapshot } from "./snapshot.js";
 
 const TIMEOUT_SECONDS = 3600;
 /** After a turn's calls and its check. */
@@ -79,7 +80,11 @@ export async function setUp(
   }
   const left = repo && (await (await Baseline.open(dirs)).versions().catch(unlessRefusal));
   await saveSetUp(dirs, left ?? []);
-  await journal.change(task.id, (change) => Object.assign(change.task.state, { isSetUp: true }));
+  const snapshot = await takeSnapshot(dependencies, task.id, attempt);
+  await journal.change(task.id, async (change) => {
+    await change.addSnapshot(snapshot, ref.thread);
+    change.task.state.isSetUp = true;
+  });
   return undefined;
 }
 

@@ -16,7 +16,7 @@ import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArch
 
 /** What is copied in another way, and what belongs to the processes that run now. */
 const NOT_OF_HOME =
-  /^(tasks|boxes|locks|reserve|lost\+found|(server|temporal)\.json|(journal|temporal)\.db.*|[^/]*\.(log|lock)(-journal)?|browser-profiles\/[^/]+\/Singleton\w+)$/;
+  /^(tasks|boxes|locks|reserve|service\.env|lost\+found|(server|temporal)\.json|(journal|temporal)\.db.*|[^/]*\.(log|lock)(-journal)?|browser-profiles\/[^/]+\/Singleton\w+)$/;
 /** Without jobs' claims and process ids, a restored home can neither attach to the original's processes nor kill them. */
 const NOT_OF_TASK = new RegExp(`^(jobs|edits|snapshots/drafts|snapshots\\.old|scratch/${SHELL_STATE})$`);
 

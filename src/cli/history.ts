@@ -14,7 +14,7 @@ export async function fork(
 ): Promise<number> {
   const prompt = given && (await textOrStdin(given));
   return withClient(settings, async (client, isOffline) => {
-    const task = await client.fork(id, { afterEvent: after as number, prompt });
+    const task = await client.fork(id, { afterEvent: after, prompt });
     if (json) printJson(task);
     else print(task.id);
     const next = hasEnded(task.status)
@@ -26,8 +26,9 @@ export async function fork(
 
 export function exportTask(settings: Settings, id: string, format: "markdown" | "jsonl"): Promise<number> {
   return withClient(settings, async (client) => {
-    const text = await client.export(id, format);
-    process.stdout.write(process.stdout.isTTY ? printable(text) : text);
+    const { stdout } = process;
+    for await (const text of client.exportParts(id, format))
+      await new Promise((done) => stdout.write(stdout.isTTY ? printable(text) : text, done));
   });
 }
 

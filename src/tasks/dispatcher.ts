@@ -1,5 +1,6 @@
 // Keeps Temporal and the journal in step: workflows hear of inbox rows, and the journal hears of workflows that were
 // stopped from outside.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../computer/task-files.js";
 import { messageOf, Refusal, rootCause } from "../core/errors.js";
@@ -7,6 +8,7 @@ import { type EndStatus, hasEnded, TASK_STATUSES } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskWorkflows } from "../temporal/task-workflows.js";
 import type { OpenHome } from "./open-home.js";
+import { unlessGone } from "./unless-gone.js";
 
 const SWEEP_MS = 1000;
 const FULL_SWEEP_MS = 10 * 60_000;
@@ -87,7 +89,7 @@ export class Dispatcher {
         const suspects = isFull
           ? await journal.idsWithStatus(OPEN_STATUSES)
           : await this.workflows.stoppedSince(new Date(lastSweep - SEARCH_LAG_MS));
-        for (const id of suspects) if (!signal.aborted) await this.reconcile(id).catch(unlessDeleted);
+        for (const id of suspects) if (!signal.aborted) await this.reconcile(id).catch(unlessGone);
         lastSweep = now;
         if (isFull) lastFullSweep = now;
       } catch (error) {
@@ -105,7 +107,7 @@ export class Dispatcher {
     if (disk.hasReserve ? this.hasLookedForRoom : !disk.restoreReserve()) return;
     this.hasLookedForRoom = false;
     for (const id of await journal.idsWithStatus(["waiting", "queued"])) {
-      if (!(await journal.load(id).catch(unlessDeleted))?.state.needsRoom) continue;
+      if (!(await journal.load(id).catch(unlessGone))?.state.needsRoom) continue;
       await journal.change(id, (change) => {
         change.task.state.needsRoom = undefined;
         return change.post("wake");
@@ -159,8 +161,3 @@ export class Dispatcher {
 }
 
 const isDeleted = (error: unknown) => error instanceof Refusal && error.kind === "not_found";
-
-function unlessDeleted(error: unknown): undefined {
-  if (isDeleted(error)) return undefined;
-  throw error;
-}

@@ -29,6 +29,7 @@ export class TaskService {
     private readonly home: OpenHome,
     private readonly dispatcher: Dispatcher,
     private readonly temporalUrl: (taskId: string) => string | undefined,
+    private readonly beforeRemoval: (taskId: string) => Promise<void>,
   ) {}
 
   async create(request: NewTask, idempotencyKey?: string): Promise<Task> {
@@ -120,6 +121,7 @@ export class TaskService {
 
   async remove(id: string): Promise<void> {
     const { journal } = this.home;
+    await this.beforeRemoval(id);
     const task = await journal.load(id);
     if (!hasEnded(task.status)) await this.dispatcher.abort(id, "The task was deleted.");
     // The files go first: if that fails, the task is still there to be deleted again.

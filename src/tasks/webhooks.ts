@@ -6,7 +6,6 @@ import type { NewTask, Task } from "../core/task.js";
 import { liveStatus, publicTask, type TaskRecord } from "../core/task-record.js";
 import { clip } from "../core/text.js";
 import type { Retry, Try } from "../core/webhook.js";
-// biome-ignore lint/style/noRestrictedImports: the network lies below tasks, and a webhook is held to its rules
 import { WebhookEndpoint } from "../network/webhook.js";
 import type { Settings } from "../settings/settings.js";
 import type { Journal } from "../store/journal.js";

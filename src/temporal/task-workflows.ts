@@ -10,9 +10,8 @@ import {
 } from "../core/protocol.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clip, escapeMarkdown, oneLine } from "../core/text.js";
-import type { Temporal } from "./connect.js";
+import { inTime, type Temporal } from "./connect.js";
 
-const DEADLINE_MS = 5000;
 const SHOWN_PROMPT_CHARS = 2000;
 
 /** `gone` is a workflow that ended by itself, or that Temporal does not know. */
@@ -81,7 +80,7 @@ export class TaskWorkflows {
 
   private async call<T>(use: (temporal: Temporal) => Promise<T>): Promise<T> {
     const temporal = await this.temporal();
-    return temporal.client.withDeadline(Date.now() + DEADLINE_MS, () => use(temporal));
+    return inTime(temporal, () => use(temporal));
   }
 }
 

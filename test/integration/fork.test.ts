@@ -134,6 +134,15 @@ describe("a fork", () => {
       expect(readFileSync(inside(task.id, path), "utf8")).toBe(path);
   });
 
+  test("has what the set-up made, and runs it again only from before its end", async () => {
+    const { id } = await tenax.run({ root: [bash("true"), "Done."] }, { setup: "echo $RANDOM$RANDOM >> made" });
+    const [call] = ofType(await tenax.events(id), "tool_call");
+    const [before, after] = [await fork(id, 2), await fork(id, call.id)];
+    expect(tenax.read(after.id, "made")).toBe(tenax.read(id, "made"));
+    expect(tenax.read(before.id, "made")).toMatch(/^\d+\n$/);
+    expect(tenax.read(before.id, "made")).not.toBe(tenax.read(id, "made"));
+  });
+
   test("is refused with the cause where the event or its snapshot is missing", async () => {
     const { id, task } = await tenax.run({
       root: [bash("echo > ../snapshots; echo a > a"), bash("echo b > b"), bash("rm ../snapshots"), "Done."],
