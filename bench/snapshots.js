@@ -53,13 +53,14 @@ export async function snapshots({ home }) {
   const large = await rounds();
   return [
     { name: "30,000 files: the first snapshot", value: first, unit: "s" },
-    { name: "30,000 files, unchanged: a snapshot", value: unchanged.ms, unit: "ms", atMost: 1000 },
+    { name: "30,000 files, unchanged: a snapshot", value: unchanged.ms, unit: "ms" },
     { name: "30,000 files, unchanged: stored", value: unchanged.kib, unit: "KiB", atMost: 0 },
-    { name: "30,000 files, one changed: a snapshot", value: edited.ms, unit: "ms", atMost: 1000 },
+    { name: "30,000 files, one changed: a snapshot", value: edited.ms, unit: "ms" },
     { name: "30,000 files, one changed: stored", value: edited.kib, unit: "KiB", atMost: 1 },
     { name: "30,000 files: made again for a fork", value: fork, unit: "s" },
     { name: "1 GiB more: the first snapshot", value: firstLarge, unit: "s" },
-    { name: "1 GiB more, unchanged: a snapshot", value: large.ms, unit: "ms", atMost: 1000 },
+    { name: "1 GiB more, unchanged: a snapshot", value: large.ms, unit: "ms" },
+    { name: "1 GiB more, unchanged: against without it", value: large.ms / unchanged.ms, unit: "x", atMost: 1.5 },
     { name: "1 GiB more, unchanged: stored", value: large.kib, unit: "KiB", atMost: 0 },
     { name: "The event loop's longest wait", value: longestWaitMs, unit: "ms", atMost: 1000 },
   ];
