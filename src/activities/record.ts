@@ -1,6 +1,6 @@
 import { NOTE, ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
-import { droppedSteps, publicPlan, unfinishedSteps } from "../core/plan.js";
+import { droppedSteps, publicPlan, readySteps, unfinishedSteps } from "../core/plan.js";
 import { planMarkdown } from "../core/plan-text.js";
 import type { Activities, Change } from "../core/protocol.js";
 import { hasEnded, type TaskStatus } from "../core/task.js";
@@ -32,7 +32,7 @@ async function apply(tx: TaskChange, change: Change): Promise<unknown> {
     case "plan": {
       const dropped = droppedSteps(state.plan, change.plan).map(({ title }) => title);
       if (dropped.length > 0) state.dropped = [...(state.dropped ?? []), ...dropped];
-      Object.assign(state, { plan: change.plan, needsNewPlan: undefined });
+      Object.assign(state, { plan: change.plan, needsNewPlan: undefined, steered: undefined });
       return tx.emit({ type: "plan", data: { ...publicPlan(change.plan), revision: change.plan.revision } });
     }
     case "steps":
@@ -51,6 +51,7 @@ async function apply(tx: TaskChange, change: Change): Promise<unknown> {
       });
     case "report": {
       const { turn, position } = change;
+      if (state.plan && readySteps(state.plan).length === 0) state.steered = undefined;
       const text = state.plan ? await reportOf(tx, taskId, state.plan) : "";
       if (position === undefined)
         return tx.append(ROOT_THREAD, { turn, kind: "note", position: NOTE.report, body: { text } });
@@ -72,6 +73,7 @@ export async function startSteps(
       tx.changeSteps(
         threads.filter((thread) => !isSkipped(thread)).map((thread) => ({ thread, status: "in_progress" })),
       );
+      tx.task.state.steered = undefined;
       const started = [];
       for (const thread of threads) started.push({ thread, turn: await tx.nextTurn({ taskId, thread }) });
       return started;
@@ -87,7 +89,12 @@ export async function takeSteering(
   attempt: Attempt,
 ): ReturnType<Activities["takeSteering"]> {
   const { result } = await journal.change(taskId, (tx) =>
-    tx.once(attempt.key, async () => (hasEnded(tx.task.status) ? [] : (tx.task.state.steering?.splice(0) ?? []))),
+    tx.once(attempt.key, async () => {
+      const { status, state } = tx.task;
+      const controls = hasEnded(status) ? [] : (state.steering?.splice(0) ?? []);
+      state.steered = [...(state.steered ?? []), ...controls];
+      return controls;
+    }),
   );
   return result;
 }

@@ -1,16 +1,19 @@
 // Reads a home as any other process of it might, so no server need run, and none is held up.
+
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { isWithin } from "../computer/environment.js";
 import { syncToDisk } from "../computer/snapshots/pack.js";
 import { describeLeftOut } from "../computer/snapshots/snapshots.js";
+import { ROOT_THREAD } from "../core/entries.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { TASK_STATUSES } from "../core/task.js";
 import type { Settings } from "../settings/settings.js";
 import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
+import { withSchedulesAtRest } from "../tasks/schedule-store.js";
 import { SHELL_STATE } from "../tasks/take-over.js";
 import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArchive } from "./archive.js";
 
@@ -50,7 +53,7 @@ export async function backUp(settings: Settings, given: string): Promise<BackupR
     // In this order, whatever a workflow or a schedule refers to is in what is copied after it.
     if (!settings.temporal.address && existsSync(home.file(TEMPORAL)))
       await copyDatabase(home.file(TEMPORAL), join(parts, TEMPORAL));
-    const own = await homePart(parts).take(from, { skips: NOT_OF_HOME });
+    const own = await withSchedulesAtRest(home, () => homePart(parts).take(from, { skips: NOT_OF_HOME }));
     const createdAt = new Date().toISOString();
     await copyDatabase(home.file(JOURNAL), join(parts, JOURNAL));
     const { tasks, leftOut } = await copyTasks(from, parts);
@@ -83,7 +86,11 @@ async function copyTasks(home: string, parts: string): Promise<{ tasks: Manifest
       const begun = (journal: Journal) => journal.historyOf(id).effectsBegun();
       // It may have been removed meanwhile.
       if (!files || !existsSync(root)) continue;
-      tasks.push({ id, files: files.id, ranAhead: (await begun(live)) > (await begun(copy)) });
+      const ranAhead = (await begun(live)) > (await begun(copy));
+      // It was still queued when the journal was copied, so only the live one knows its files as they were then.
+      const first = ranAhead && (await copy.historyOf(id).isUntouched()) && (await live.historyOf(id).snapshotAt(1));
+      if (first) await copy.change(id, (change) => change.addSnapshot(first, ROOT_THREAD, true));
+      tasks.push({ id, files: files.id, ranAhead });
       leftOut.push(...files.leftOut.map((each) => `tasks/${id}/${each}`));
     }
   } finally {

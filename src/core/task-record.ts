@@ -73,6 +73,8 @@ export interface TaskState {
   needsRoom?: string;
   /** Retries and skips that the plan does not show yet. */
   steering?: StepControl[];
+  /** Those that the workflow has taken, until a step starts or the root is told. */
+  steered?: StepControl[];
   /** A person asked for a new plan, and the root has not made it yet. */
   needsNewPlan?: boolean;
   /** The set-up command has succeeded. */

@@ -208,10 +208,13 @@ export class TaskChange extends JournalReader {
     await this.db.deleteFrom("unfinished").where("task_id", "=", this.task.id).execute();
     Object.assign(state, { endedAt: new Date().toISOString(), cancelRow: undefined, release: undefined });
     Object.assign(state, { isPaused: undefined, needsPlace: undefined, needsRoom: undefined });
-    if (status === "cancelled" || status === "completed") state.steering = undefined;
+    const mayGoOn = status === "blocked" || status === "failed";
+    const unheeded = mayGoOn ? [...(state.steered ?? []), ...(state.steering ?? [])] : [];
+    Object.assign(state, { steering: unheeded.length > 0 ? unheeded : undefined, steered: undefined });
+    if (!mayGoOn) state.needsNewPlan = undefined;
     this.setStatus(status, reason);
     // A retry or a skip came in at the last moment.
-    if (state.steering?.length) {
+    if (unheeded.length > 0) {
       await this.post("wake");
       return this.reopen(false);
     }

@@ -82,7 +82,12 @@ export async function steerStep(change: TaskChange, verb: StepControl["verb"], s
   const { status, state } = change.task;
   state.steering = [...(state.steering ?? []), controlFor(state.plan, verb, stepId)];
   await change.post("resume");
-  if (hasEnded(status)) change.reopen(false);
+  if (hasEnded(status)) return change.reopen(false);
+  if (status === "queued" || state.plan?.steps.some((step) => step.status === "in_progress")) return;
+  // The plan is not running, and goes on only when the root says so. The root may be asleep, or asking what to do.
+  const text = `I have ${verb === "retry" ? "asked for a retry of" : "skipped"} step ${stepId}. Reply with a sentence and no tool call, and the plan goes on.`;
+  const question = state.pending.find(({ kind }) => kind === "question");
+  await (question ? resolvePending(change, question.id, { answer: text }) : postMessage(change, text));
 }
 
 export async function requestNewPlan(change: TaskChange, reason: string | undefined): Promise<void> {

@@ -1,4 +1,5 @@
 // Schedules as the home keeps them: a folder for each. These files are the truth, and Temporal is made to follow them.
+
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { ignoring, Refusal } from "../core/errors.js";
@@ -6,6 +7,7 @@ import type { Schedule, ScheduledRun } from "../core/schedule.js";
 import { redactedJson } from "../core/secrets.js";
 import type { NewTask } from "../core/task.js";
 import { clip } from "../core/text.js";
+import type { Home } from "../settings/home.js";
 import { lockWithin } from "../store/sqlite.js";
 import type { OpenHome } from "./open-home.js";
 
@@ -56,8 +58,8 @@ export class ScheduleStore {
     }
   }
 
-  async ids(): Promise<string[]> {
-    return ((await readdir(this.root).catch(ignoring("ENOENT"))) ?? []).filter((name) => ID.test(name));
+  ids(): Promise<string[]> {
+    return idsIn(this.home.settings.home);
   }
 
   async load(id: string): Promise<ScheduleRecord> {
@@ -78,9 +80,7 @@ export class ScheduleStore {
   /** One at a time for a schedule, across processes. What `use` changes, it saves. */
   async locked<T>(id: string, use: (record: ScheduleRecord) => Promise<T>): Promise<T> {
     await this.load(id);
-    await mkdir(this.home.settings.home.file("locks"), { recursive: true });
-    const unlock = await lockWithin(this.lockOf(id), LOCK_MS);
-    if (!unlock) throw new Refusal("conflict", `The schedule ${id} is busy. Try again.`);
+    const unlock = await lock(this.home.settings.home, id);
     try {
       return await use(await this.load(id));
     } finally {
@@ -92,13 +92,8 @@ export class ScheduleStore {
     return this.locked(id, async () => {
       await rm(this.path(id, RECORD));
       await rm(this.path(id), { recursive: true, force: true });
-      await rm(this.lockOf(id), { force: true });
+      await rm(lockOf(this.home.settings.home, id), { force: true });
     });
-  }
-
-  /** Apart from the folders that a backup copies: to close a file is to lose the process's lock on it. */
-  private lockOf(id: string): string {
-    return this.home.settings.home.file("locks", id);
   }
 
   private async write(id: string, name: string, text: string): Promise<void> {
@@ -109,5 +104,30 @@ export class ScheduleStore {
     } finally {
       await rm(draft, { force: true });
     }
+  }
+}
+
+async function idsIn(home: Home): Promise<string[]> {
+  return ((await readdir(home.file("schedules")).catch(ignoring("ENOENT"))) ?? []).filter((name) => ID.test(name));
+}
+
+/** Apart from the folders that a backup copies: to close a file is to lose the process's lock on it. */
+const lockOf = (home: Home, id: string) => home.file("locks", id);
+
+async function lock(home: Home, id: string): Promise<() => void> {
+  await mkdir(home.file("locks"), { recursive: true });
+  const unlock = await lockWithin(lockOf(home, id), LOCK_MS);
+  if (!unlock) throw new Refusal("conflict", `The schedule ${id} is busy. Try again.`);
+  return unlock;
+}
+
+/** While `use` runs, no schedule's record parts from the kept workspace that it names. */
+export async function withSchedulesAtRest<T>(home: Home, use: () => Promise<T>): Promise<T> {
+  const unlocks: (() => void)[] = [];
+  try {
+    for (const id of (await idsIn(home)).sort()) unlocks.push(await lock(home, id));
+    return await use();
+  } finally {
+    for (const unlock of unlocks) unlock();
   }
 }

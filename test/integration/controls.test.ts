@@ -1,9 +1,9 @@
 // What a person can do to a task and its plan while it runs, and after.
 import { describe, expect, test } from "vitest";
 import { sharedTenax } from "../support/fixtures.js";
-import { bash, call, plan, terminate } from "../support/scripted-model.js";
+import { ask, bash, call, inTurn, plan, silence, terminate } from "../support/scripted-model.js";
 import { awaitFile, processesWith, statuses } from "../support/tenax.js";
-import { until } from "../support/wait.js";
+import { gate, until } from "../support/wait.js";
 
 const tenax = sharedTenax();
 const alone = (title) => ({ title, needs: [] });
@@ -77,6 +77,41 @@ describe.concurrent("controls", () => {
     expect(await processesWith("sleep 86403 ")).toEqual([]);
     tenax.touch(id, "go");
     expect([(await tenax.ended(id)).status, tenax.read(id, "e")]).toEqual(["completed", "ran\n"]);
+  });
+
+  test.for([
+    ["asks", ask("What now?")],
+    ["sleeps", call("sleep", { seconds: 9999 })],
+  ])("a retry goes on while the root %s", async ([, wait]) => {
+    const { id } = await tenax.submit({ ...stuck, root: [plan("A", "B"), wait, "Go on.", "Done."] });
+    await tenax.until(id, ({ status }) => status === "waiting");
+    await tenax.client.retryStep(id, "1");
+    const task = await tenax.ended(id);
+    expect([task.status, ...statuses(task)]).toEqual(["completed", "completed", "completed"]);
+  });
+
+  test("a retry is not lost when the root gives up at that moment", async () => {
+    const retried = gate();
+    const giveUp = terminate("blocked", "A failed.");
+    const { id, of } = await tenax.submit({
+      ...stuck,
+      root: [plan("A", "B"), () => retried.opened.then(() => giveUp), giveUp, "Done."],
+    });
+    await until("the root's second turn", () => of("root").length === 2);
+    await tenax.client.retryStep(id, "1");
+    await tenax.until(id, (task) => task.plan.steps[0].status === "not_started");
+    retried.open();
+    const task = await tenax.ended(id);
+    expect([task.status, ...statuses(task)]).toEqual(["completed", "completed", "completed"]);
+  });
+
+  test("a cancel withdraws the request for a new plan", async () => {
+    const { id, of } = await tenax.run({ root: ["Hello.", inTurn(silence, "Just this.")] });
+    await tenax.client.replan(id);
+    await until("the second request", () => of("root").length === 2);
+    await tenax.client.cancel(id);
+    await tenax.client.send(id, "Never mind.");
+    expect(await tenax.ended(id)).toMatchObject({ status: "completed", answer: "Just this." });
   });
 
   test("a plan waits for approval, and may be refused or edited", async () => {
