@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { computers, envFor, resultsIn, sandboxes } from "../../support/computers.js";
 import { sharedTenax, testAlone } from "../../support/fixtures.js";
-import { ask, bash, editor, python, silence } from "../../support/scripted-model.js";
+import { bash, editor, python, silence } from "../../support/scripted-model.js";
 import { site } from "../../support/sites.js";
 import { API_KEY, awaitFile, processesWith, TOKEN, tempDir, upload } from "../../support/tenax.js";
 import { gate, until } from "../../support/wait.js";
@@ -142,14 +142,11 @@ describe.each(sandboxes)("in %s", (kind) => {
   });
 
   test("an idle box is closed, and the task finds its files and variables in the next", async () => {
-    const { id, of } = await tenax.submit({
-      root: [bash("X=kept; echo 1 > /tmp/a"), ask("Go on?"), bash("echo $X $(cat /tmp/a)"), "Done."],
-    });
-    const question = await tenax.pending(id);
-    await until("the box to close", () => !isOpen(id));
-    await tenax.client.resolve(id, question.id, { answer: "Yes." });
-    await tenax.ended(id);
-    expect(of("root")[3].last).toBe("kept 1\n[exit code 0]");
+    const onceClosed = async ({ headers }) => {
+      await until("the box to close", () => !isOpen(headers["x-tenax-task"]));
+      return bash("echo $X $(cat /tmp/a)");
+    };
+    expect((await resultsIn(tenax, [bash("X=kept; echo 1 > /tmp/a"), onceClosed]))[1]).toBe("kept 1\n[exit code 0]");
   });
 
   test("commands can change what the editor and an upload made", async () => {

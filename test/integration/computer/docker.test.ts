@@ -11,7 +11,7 @@ import { openDoorway } from "../../../dist/computer/gateway/doorways.js";
 import { engine, envFor, resultsIn } from "../../support/computers.js";
 import { BASE_IMAGE } from "../../support/docker.js";
 import { sharedTenax, testAlone } from "../../support/fixtures.js";
-import { ask, bash, python } from "../../support/scripted-model.js";
+import { ask, bash, python, silence } from "../../support/scripted-model.js";
 import { site } from "../../support/sites.js";
 import { awaitFile, tempDir } from "../../support/tenax.js";
 import { until } from "../../support/wait.js";
@@ -85,9 +85,16 @@ describe.runIf(engine)("Docker", () => {
     expect(result).toMatch(/^v2\d.*git version.*Chromium.*WenQuanYi.*exit code 0/s);
   });
 
-  test("the container of a task that is deleted is removed", async () => {
-    const { id } = await tenax.submit({ root: [bash("true"), ask("Wait?")] });
+  test("a task that waits has no container", async () => {
+    const { id } = await tenax.submit({ root: [bash("echo > ran"), ask("Wait?")] });
     await tenax.pending(id);
+    expect(tenax.read(id, "ran")).toBe("\n");
+    await untilGone(id);
+  });
+
+  test("the container of a task that is deleted is removed", async () => {
+    const { id, of } = await tenax.submit({ root: [bash("true"), silence] });
+    await until("the second request", () => of("root").length === 2);
     expect(await containersOf(id)).toHaveLength(1);
     await tenax.client.remove(id);
     await untilGone(id);
@@ -108,8 +115,8 @@ describe.runIf(engine)("Docker", () => {
       const get = bash(
         `command -v node; exec 3<>/dev/tcp/127.0.0.1/${page.port}; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; tail -n 1 <&3`,
       );
-      const { id, of } = await tenax.submit({ root: [get, ask("Wait?")] });
-      await tenax.pending(id);
+      const { id, of } = await tenax.submit({ root: [get, silence] });
+      await until("the second request", () => of("root").length === 2);
       expect(of("root")[1].last).toBe("reached\n[exit code 0]");
       await tenax.kill();
       const Labels = { ...(await containersOf(id))[0].Labels, "tenax.task": "orphan" };
