@@ -16,8 +16,9 @@ export async function freePort(port: number): Promise<number | undefined> {
   }
 }
 
-export function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, LOOPBACK);
+/** A port of the loopback, or the path of a Unix socket. */
+export function isListening(at: number | string): Promise<boolean> {
+  const socket = typeof at === "number" ? connect(at, LOOPBACK) : connect(at);
   return once(socket, "connect")
     .then(Boolean, () => false)
     .finally(() => socket.destroy());

@@ -12,6 +12,14 @@ export class Refusal extends Error {
   }
 }
 
+export const isGone = (error: unknown): boolean => error instanceof Refusal && error.kind === "not_found";
+
+/** For `.catch`: what is not there, or was deleted meanwhile, gives `undefined`. */
+export function unlessGone(error: unknown): undefined {
+  if (isGone(error)) return undefined;
+  throw error;
+}
+
 /** Tenax cannot start as it is set up. Its message is one line, with the fix. */
 export class SetupError extends Error {
   override readonly name = "SetupError";

@@ -1,7 +1,7 @@
 import { Agent, Dispatcher, ProxyAgent, fetch as undiciFetch } from "undici";
-import { destinationOf, includes, isLoopbackName } from "../core/hosts.js";
+import { destinationOf } from "../core/hosts.js";
 import type { NetworkSettings } from "../settings/network.js";
-import { trusting } from "./egress.js";
+import { proxyOf, trusting } from "./egress.js";
 
 /**
  * `fetch` for services that the user named in the settings. It honours the company's proxy and authorities, and checks
@@ -13,9 +13,7 @@ export function configuredFetch({
 }: Pick<NetworkSettings, "proxies" | "certificates">): typeof fetch {
   const dispatchers = new Map<string | undefined, Dispatcher>();
   const dispatcherFor = (url: URL) => {
-    const destination = destinationOf(url);
-    const isDirect = isLoopbackName(destination.host) || proxies.except.some((rule) => includes(rule, destination));
-    const uri = isDirect ? undefined : proxies[url.protocol === "https:" ? "https" : "http"];
+    const uri = proxyOf(proxies, destinationOf(url), url.protocol === "https:" ? "https" : "http");
     const known = dispatchers.get(uri);
     if (known) return known;
     const tls = certificates.length > 0 ? { secureContext: trusting(certificates) } : {};

@@ -109,9 +109,8 @@ export class Egress {
   }
 
   private proxyFor(destination: Destination, scheme: "http" | "https"): URL | undefined {
-    const { [scheme]: proxy, except } = this.policy.proxies;
-    const isDirect = isLoopbackName(destination.host) || except.some((rule) => includes(rule, destination));
-    return proxy && !isDirect ? new URL(proxy) : undefined;
+    const proxy = proxyOf(this.policy.proxies, destination, scheme);
+    return proxy ? new URL(proxy) : undefined;
   }
 
   private async dialProxy(proxy: URL, signal?: AbortSignal): Promise<Socket> {
@@ -130,6 +129,16 @@ export class Egress {
     });
     return secured;
   }
+}
+
+/** The company's proxy, unless the destination is reached directly. */
+export function proxyOf(
+  proxies: Policy["proxies"],
+  destination: Destination,
+  scheme: "http" | "https",
+): string | undefined {
+  const isDirect = isLoopbackName(destination.host) || proxies.except.some((rule) => includes(rule, destination));
+  return isDirect ? undefined : proxies[scheme];
 }
 
 let lastTrusted: { key: string; context: SecureContext } | undefined;

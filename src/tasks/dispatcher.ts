@@ -3,12 +3,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../computer/task-files.js";
-import { messageOf, Refusal, rootCause } from "../core/errors.js";
+import { isGone, messageOf, rootCause, unlessGone } from "../core/errors.js";
 import { type EndStatus, hasEnded, TASK_STATUSES } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskWorkflows } from "../temporal/task-workflows.js";
 import type { OpenHome } from "./open-home.js";
-import { unlessGone } from "./unless-gone.js";
 
 const SWEEP_MS = 1000;
 const FULL_SWEEP_MS = 10 * 60_000;
@@ -57,7 +56,7 @@ export class Dispatcher {
         () => true,
         (error) => {
           this.complain(error);
-          return isDeleted(error);
+          return isGone(error);
         },
       )
       .finally(() => this.deliveries.get(taskId) === delivery && this.deliveries.delete(taskId));
@@ -155,9 +154,7 @@ export class Dispatcher {
   }
 
   private complain(error: unknown): void {
-    if (isDeleted(error)) return;
+    if (isGone(error)) return;
     this.home.log.warn(`Temporal could not be reached, and will be tried again: ${messageOf(rootCause(error))}`);
   }
 }
-
-const isDeleted = (error: unknown) => error instanceof Refusal && error.kind === "not_found";

@@ -1,4 +1,4 @@
-import { Refusal } from "../core/errors.js";
+import { isGone } from "../core/errors.js";
 import type { StreamedEvent } from "../core/events.js";
 import { hasEnded } from "../core/task.js";
 import type { Journal, News } from "../store/journal.js";
@@ -49,7 +49,7 @@ export async function* streamEvents(
       }
     }
   } catch (error) {
-    if (!(error instanceof Refusal && error.kind === "not_found")) throw error;
+    if (!isGone(error)) throw error;
   } finally {
     stopWatching();
   }

@@ -5,7 +5,7 @@ import { readdir, rm } from "node:fs/promises";
 import { TaskFiles } from "../computer/task-files.js";
 import { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
-import { ignoring, messageOf, Refusal } from "../core/errors.js";
+import { ignoring, messageOf, Refusal, unlessGone } from "../core/errors.js";
 import { type Lapse, SCHEDULE_LABEL } from "../core/schedule.js";
 import { hasEnded } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
@@ -18,7 +18,6 @@ import type { OpenHome } from "./open-home.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
 import { type ScheduleRecord, ScheduleStore } from "./schedule-store.js";
 import { dueTimes, timetableOf } from "./timetable.js";
-import { unlessGone } from "./unless-gone.js";
 
 /** A firing that is later than this shows that the machine slept. */
 const LATE_MS = 60_000;

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Workspace } from "../computer/workspace.js";
-import { messageOf, Refusal, rootCause } from "../core/errors.js";
+import { messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
 import { type NewSchedule, SCHEDULE_LABEL, type Schedule } from "../core/schedule.js";
 import { hasEnded, type NewTask } from "../core/task.js";
 import { checkedZone } from "../core/zones.js";
@@ -13,7 +13,6 @@ import { ScheduleRuns } from "./schedule-runs.js";
 import type { ScheduleRecord, ScheduleStore } from "./schedule-store.js";
 import type { TaskService } from "./service.js";
 import { dueTimes, timetableOf } from "./timetable.js";
-import { unlessGone } from "./unless-gone.js";
 
 const SWEEP_MS = 5000;
 /** A request does not wait longer than this for Temporal: what it asked for is stored by then. */

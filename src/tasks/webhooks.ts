@@ -1,7 +1,7 @@
 // What a task's webhook may be, and what is sent to it.
 import { randomBytes } from "node:crypto";
 import { ROOT_THREAD } from "../core/entries.js";
-import { Refusal, SetupError } from "../core/errors.js";
+import { Refusal, SetupError, unlessGone } from "../core/errors.js";
 import type { NewTask, Task } from "../core/task.js";
 import { liveStatus, publicTask, type TaskRecord } from "../core/task-record.js";
 import { clip } from "../core/text.js";
@@ -10,7 +10,6 @@ import { WebhookEndpoint } from "../network/webhook.js";
 import type { Settings } from "../settings/settings.js";
 import type { Journal } from "../store/journal.js";
 import type { OpenHome } from "./open-home.js";
-import { unlessGone } from "./unless-gone.js";
 
 const PREFIX = "whsec_";
 const KEY_FILE = "webhook-secret";

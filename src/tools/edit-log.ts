@@ -1,10 +1,11 @@
 // Each edit is written down, with the hashes before and after, before the file is touched. A retry can then tell
 // whether it happened, and the same records are the thread's undo stack.
+
 import { mkdir, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { sha256 } from "../computer/hash.js";
 import { Workspace } from "../computer/workspace.js";
-import { Refusal } from "../core/errors.js";
+import { Refusal, unlessGone } from "../core/errors.js";
 import type { Observation, ToolContext } from "./tool.js";
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -25,10 +26,6 @@ export interface Edit {
 }
 
 const hashOf = (content: Buffer | undefined) => content && sha256(content);
-const unlessMissing = (error: unknown) => {
-  if (error instanceof Refusal && error.kind === "not_found") return undefined;
-  throw error;
-};
 
 /** Parallel steps take turns at a file, so that neither overwrites the other's edit. */
 const turns = new Map<string, Promise<unknown>>();
@@ -78,9 +75,9 @@ export class EditLog {
     const name = `${String(call.turn).padStart(9, "0")}-${String(call.position).padStart(3, "0")}.json`;
     await mkdir(this.dir, { recursive: true });
     // The file is read first: if another attempt has changed it, that attempt's record is there to be found.
-    const current = await machine.workspace.read(path, MAX_FILE_BYTES).catch(unlessMissing);
+    const current = await machine.workspace.read(path, MAX_FILE_BYTES).catch(unlessGone);
     const before = hashOf(current);
-    const written = await this.store.read(name, MAX_FILE_BYTES).catch(unlessMissing);
+    const written = await this.store.read(name, MAX_FILE_BYTES).catch(unlessGone);
     const earlier: EditRecord | undefined = written && JSON.parse(String(written));
     if (earlier && earlier.after === before) return { text: earlier.report };
     if (earlier && earlier.before !== before) {

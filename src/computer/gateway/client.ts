@@ -1,5 +1,4 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, existsSync, lstatSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
@@ -10,6 +9,7 @@ import { fileURLToPath } from "node:url";
 import { objectsOf, tryParseJson } from "../../core/json.js";
 import type { Home } from "../../settings/home.js";
 import { sha256 } from "../hash.js";
+import { isListening } from "../ports.js";
 import { type Opened, type Opening, TROUBLES_FILE } from "./protocol.js";
 
 const MAIN = fileURLToPath(new URL("../../../dist/computer/gateway/main.js", import.meta.url));
@@ -53,8 +53,7 @@ export class Gateway {
     child.unref();
     for (;;) {
       const hasEnded = child.exitCode !== null || child.signalCode !== null;
-      const socket = connect(this.socketPath);
-      if (await once(socket, "connect").then(Boolean, () => false)) return void socket.destroy();
+      if (await isListening(this.socketPath)) return;
       if (hasEnded) throw new Error(`The network's gateway did not start. See ${path}.`);
       await sleep(15);
     }

@@ -3,12 +3,13 @@
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { connect, createServer } from "node:net";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { messageOf } from "../../core/errors.js";
 import { isLoopbackName } from "../../core/hosts.js";
 import { TaskProxy } from "../../network/proxy.js";
+import { isListening } from "../ports.js";
 import { type OpenDoorway, openDoorway } from "./doorways.js";
 import { type Opened, type Opening, TROUBLES_FILE, type Trouble } from "./protocol.js";
 
@@ -68,7 +69,7 @@ const control = createServer((socket) => {
 });
 
 const socketPath = process.argv[2] ?? "";
-if (await once(connect(socketPath), "connect").then(Boolean, () => false)) process.exit();
+if (await isListening(socketPath)) process.exit();
 await rm(socketPath, { force: true });
 await once(control.listen(socketPath), "listening");
 // One connection's fault must not cut every other task's.
