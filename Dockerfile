@@ -16,7 +16,9 @@ RUN apt-get update \
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY package.json /app/
+COPY agents /app/agents
 COPY bin /app/bin
+COPY evals /app/evals
 COPY sandbox /app/sandbox
 USER node
 ENV TENAX_HOME=/data TENAX_HOST=0.0.0.0 TENAX_PORT=7380

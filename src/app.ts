@@ -9,7 +9,7 @@ import { listen } from "./server/listen.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
-import { type OpenHome, openHome } from "./tasks/open-home.js";
+import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
 import { sweepRetention } from "./tasks/retention.js";
 import { ScheduleService } from "./tasks/schedules.js";
 import { TaskService } from "./tasks/service.js";
@@ -84,7 +84,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   const teardown = new Teardown();
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, logTo);
-    teardown.add(() => home.journal.close());
+    teardown.add(() => closeHome(home));
     const webhookKey = loadWebhookKey(settings);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
@@ -99,7 +99,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const stopping = new AbortController();
     const sweeping = Promise.all([
-      ...[dispatcher, outbox, services.schedules].map((each) => each.sweepUntil(stopping.signal)),
+      ...[dispatcher, outbox, services.schedules, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
       sweepRetention(services, stopping.signal),
     ]);
     listener.open(handler);
@@ -129,7 +129,7 @@ export function startLoneWorker(settings: Settings): Promise<Running> {
   const teardown = new Teardown();
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, "stderr");
-    teardown.add(() => home.journal.close());
+    teardown.add(() => closeHome(home));
     const webhookKey = loadWebhookKey(settings);
     const target = await targetOf(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
     return { ...(await work(home, target, await chooseComputer(settings), webhookKey, teardown)), stop: teardown.run };
@@ -146,7 +146,7 @@ export async function openOffline(
   const { handler } = assemble(home, () => (temporal ??= openTemporal(settings, home.log, say)));
   const stop = async () => {
     await (await temporal?.catch(() => undefined))?.close();
-    await home.journal.close();
+    await closeHome(home);
   };
   return { handler, token: home.token, stop };
 }

@@ -1,28 +1,15 @@
 // A client of the HTTP API. It loads none of the server's code.
 
 import { createParser } from "eventsource-parser";
+import { EvaluationClient } from "./client/evaluations.js";
+import { KnowledgeClient } from "./client/knowledge.js";
+import { MemoryClient } from "./client/memories.js";
+import { type ClientOptions, Transport } from "./client/transport.js";
 import type { StreamedEvent } from "./core/events.js";
-import { isObject, tryParseJson } from "./core/json.js";
 import type { NewSchedule, Schedule } from "./core/schedule.js";
-import type { NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
+import type { Mark, NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
 
-/** The server's refusal. Its message names the cause. */
-export class ApiError extends Error {
-  override readonly name = "ApiError";
-
-  constructor(
-    readonly status: number,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-export interface ClientOptions {
-  url: string;
-  token: string;
-  fetch?(request: Request): Response | Promise<Response>;
-}
+export { ApiError, type ClientOptions } from "./client/transport.js";
 
 export interface TaskQuery {
   status?: TaskStatus[];
@@ -33,113 +20,131 @@ export interface TaskQuery {
 }
 
 export class TenaxClient {
-  constructor(private readonly options: ClientOptions) {}
+  private readonly transport: Transport;
+  readonly knowledge: KnowledgeClient;
+  readonly memories: MemoryClient;
+  readonly evaluations: EvaluationClient;
+
+  constructor(options: ClientOptions) {
+    this.transport = new Transport(options);
+    this.knowledge = new KnowledgeClient(this.transport);
+    this.memories = new MemoryClient(this.transport);
+    this.evaluations = new EvaluationClient(this.transport);
+  }
 
   create(task: NewTask, { idempotencyKey }: { idempotencyKey?: string } = {}): Promise<Task> {
-    return this.json("POST", "/v1/tasks", task, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
+    return this.transport.json("POST", "/v1/tasks", task, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
   }
 
   get(id: string): Promise<Task> {
-    return this.json("GET", pathOf(id));
+    return this.transport.json("GET", pathOf(id));
   }
 
   list(query: TaskQuery = {}): Promise<{ tasks: Task[]; next?: string }> {
     const pairs = Object.entries(query).flatMap(([name, values]) =>
       [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
     );
-    return this.json("GET", `/v1/tasks?${new URLSearchParams(pairs)}`);
+    return this.transport.json("GET", `/v1/tasks?${new URLSearchParams(pairs)}`);
   }
 
   send(id: string, text: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "messages"), { text });
+    return this.transport.json("POST", pathOf(id, "messages"), { text });
   }
 
   resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
-    return this.json("POST", pathOf(id, "pending", pendingId), resolution);
+    return this.transport.json("POST", pathOf(id, "pending", pendingId), resolution);
   }
 
   cancel(id: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "cancel"));
+    return this.transport.json("POST", pathOf(id, "cancel"));
   }
 
   resume(id: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "resume"));
+    return this.transport.json("POST", pathOf(id, "resume"));
   }
 
   pause(id: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "pause"));
+    return this.transport.json("POST", pathOf(id, "pause"));
   }
 
   retryStep(id: string, stepId: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "steps", stepId, "retry"));
+    return this.transport.json("POST", pathOf(id, "steps", stepId, "retry"));
   }
 
   skipStep(id: string, stepId: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "steps", stepId, "skip"));
+    return this.transport.json("POST", pathOf(id, "steps", stepId, "skip"));
   }
 
   replan(id: string, text?: string): Promise<Task> {
-    return this.json("POST", pathOf(id, "replan"), { text });
+    return this.transport.json("POST", pathOf(id, "replan"), { text });
+  }
+
+  /** Says whether an ended task's result was right. */
+  mark(id: string, mark: Omit<Mark, "at">): Promise<Task> {
+    return this.transport.json("POST", pathOf(id, "mark"), mark);
   }
 
   /** The tasks that have all these labels, each as name:value. */
   cancelAll(labels: string[]): Promise<{ cancelled: string[] }> {
-    return this.json(
+    return this.transport.json(
       "POST",
       `/v1/tasks/cancel?${new URLSearchParams(labels.map((label): [string, string] => ["label", label]))}`,
     );
   }
 
   fork(id: string, from: { afterEvent?: number; prompt?: string }): Promise<Task> {
-    return this.json("POST", pathOf(id, "fork"), from);
+    return this.transport.json("POST", pathOf(id, "fork"), from);
   }
 
   /** Bytes, because a patch keeps the encoding of the files that it changes. */
   async diff(id: string): Promise<Uint8Array> {
-    return new Uint8Array(await (await this.request(pathOf(id, "diff"))).arrayBuffer());
+    return new Uint8Array(await (await this.transport.request(pathOf(id, "diff"))).arrayBuffer());
   }
 
   async export(id: string, format: "markdown" | "jsonl"): Promise<string> {
-    return (await this.request(`${pathOf(id, "export")}?format=${format}`)).text();
+    return (await this.transport.request(`${pathOf(id, "export")}?format=${format}`)).text();
   }
 
   /** The same as it arrives, for a task too long to hold in memory. */
   async *exportParts(id: string, format: "markdown" | "jsonl"): AsyncGenerator<string> {
-    const { body } = await this.request(`${pathOf(id, "export")}?format=${format}`);
+    const { body } = await this.transport.request(`${pathOf(id, "export")}?format=${format}`);
     yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
   }
 
   createSchedule(schedule: NewSchedule): Promise<Schedule> {
-    return this.json("POST", "/v1/schedules", schedule);
+    return this.transport.json("POST", "/v1/schedules", schedule);
   }
 
   listSchedules(): Promise<{ schedules: Schedule[] }> {
-    return this.json("GET", "/v1/schedules");
+    return this.transport.json("GET", "/v1/schedules");
   }
 
   controlSchedule(id: string, verb: "pause" | "resume" | "trigger"): Promise<Schedule> {
-    return this.json("POST", `/v1/schedules/${encodeURIComponent(id)}/${verb}`);
+    return this.transport.json("POST", `/v1/schedules/${encodeURIComponent(id)}/${verb}`);
   }
 
   async removeSchedule(id: string): Promise<void> {
-    await this.request(`/v1/schedules/${encodeURIComponent(id)}`, { method: "DELETE" });
+    await this.transport.request(`/v1/schedules/${encodeURIComponent(id)}`, { method: "DELETE" });
   }
 
   async remove(id: string): Promise<void> {
-    await this.request(pathOf(id), { method: "DELETE" });
+    await this.transport.request(pathOf(id), { method: "DELETE" });
   }
 
   async readFile(id: string, path: string): Promise<Uint8Array> {
-    return new Uint8Array(await (await this.request(pathOf(id, "files", path))).arrayBuffer());
+    return new Uint8Array(await (await this.transport.request(pathOf(id, "files", path))).arrayBuffer());
   }
 
   async writeFile(id: string, path: string, content: string | Uint8Array): Promise<void> {
-    await this.request(pathOf(id, "files", path), { method: "PUT", body: content });
+    await this.transport.request(pathOf(id, "files", path), { method: "PUT", body: content });
   }
 
   /** The events after the one with the id `after`, until the task has ended. It throws if the connection breaks. */
   async *events(id: string, { after = 0, signal }: { after?: number; signal?: AbortSignal } = {}) {
-    const response = await this.request(pathOf(id, "events"), { headers: { "last-event-id": String(after) }, signal });
+    const response = await this.transport.request(pathOf(id, "events"), {
+      headers: { "last-event-id": String(after) },
+      signal,
+    });
     const parsed: StreamedEvent[] = [];
     const parser = createParser({
       onEvent: (message) => parsed.push({ id: Number(message.id) || undefined, event: JSON.parse(message.data) }),
@@ -148,21 +153,6 @@ export class TenaxClient {
       parser.feed(text);
       yield* parsed.splice(0);
     }
-  }
-
-  private async json<T>(method: string, path: string, body?: object, headers: Record<string, string> = {}): Promise<T> {
-    const content = body && { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };
-    return (await (await this.request(path, { method, ...content })).json()) as T;
-  }
-
-  private async request(path: string, init: RequestInit = {}): Promise<Response> {
-    const { url, token, fetch: send } = this.options;
-    const options = { ...init, headers: { ...init.headers, authorization: `Bearer ${token}` } };
-    const response = await (send ? send(new Request(url + path, options)) : fetch(url + path, options));
-    if (response.ok) return response;
-    const problem = tryParseJson(await response.text());
-    const detail = isObject(problem) && problem.detail;
-    throw new ApiError(response.status, String(detail || `${url} answered ${response.status}.`));
   }
 }
 

@@ -53,9 +53,11 @@ export async function startWorker(
   const { tasksDir } = settings.home;
   const models = new Models(settings, journal.redact);
   const boxes = new Boxes(computer, settings);
-  const sources = await toolSources(settings);
-  const activities = createActivities({
+  const sources = [...(await toolSources(settings)), home.knowledge.tools];
+  const dependencies = {
     journal: journal.patient(),
+    knowledge: home.knowledge,
+    profiles: home.profiles,
     hostId,
     models,
     boxes,
@@ -64,15 +66,15 @@ export async function startWorker(
     rules: settings.approvals,
     network: settings.network,
     limits: settings.limits,
-    machine: (taskId) => new TaskFiles(tasksDir, taskId),
-  });
+    machine: (taskId: string) => new TaskFiles(tasksDir, taskId),
+  };
   const worker = await Worker.create({
     ...WORKER_TUNING,
     connection,
     namespace: temporal.namespace,
     taskQueue: taskQueueOf(journal.id),
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities: { ...activities, ...activitiesBesideTasks(home, webhookKey) },
+    activities: { ...createActivities(dependencies), ...activitiesBesideTasks(home, webhookKey) },
   });
   const done = worker.run();
   const stopping = new AbortController();

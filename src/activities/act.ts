@@ -63,6 +63,7 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
     const used = "tool" in checked && (checked.tool.onDemand || checked.tool.group) ? [call.name] : [];
     load(change.task, thread, [...(("loads" in result && result.loads) || []), ...used]);
+    if ("used" in result && result.used) change.addUsed(result.used);
     const entry: Entry<"draft" | "result"> =
       "draft" in result
         ? { turn, kind: "draft", position, body: result.draft }
@@ -160,7 +161,7 @@ function load({ state }: TaskRecord, thread: string, names: string[]): void {
 
 async function resultBody(
   change: TaskChange,
-  { images = [], loads: _, ...observation }: Observation,
+  { images = [], loads: _, used: _used, ...observation }: Observation,
   whileWaiting: boolean,
 ) {
   const hashed = images.map((image) => ({ ref: imageRef(image), bytes: image.bytes }));

@@ -8,7 +8,12 @@ import type { JournalReader } from "../store/reader.js";
 const MAX_LISTED_INPUTS = 50;
 const MAX_ANSWER_CHARS = 6000;
 
-export async function briefOf(journal: JournalReader, task: TaskRecord, thread: string): Promise<string> {
+export async function briefOf(
+  journal: JournalReader,
+  task: TaskRecord,
+  thread: string,
+  briefing?: string,
+): Promise<string> {
   const { prompt, check, mode } = task.spec;
   const { plan } = task.state;
   const step = stepOf(task, thread);
@@ -18,6 +23,7 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
       task.spec.background,
       ...groundOf(task),
       inputsOf(task),
+      briefing,
       check && mustPass(check),
       task.spec.outputSchema &&
         `End by calling terminate with an output that fits this JSON Schema: ${JSON.stringify(task.spec.outputSchema)}`,
@@ -31,6 +37,7 @@ export async function briefOf(journal: JournalReader, task: TaskRecord, thread: 
     task.spec.background,
     ...groundOf(task),
     inputsOf(task),
+    briefing,
     `The plan, "${plan.title}":\n${plan.steps.map(({ id, title }) => `${id}. ${title}`).join("\n")}`,
     plan.rationale && `Its rationale: ${plan.rationale}`,
     outcomes.length > 0 && `The outcomes of the steps that yours needs:\n${outcomes.join("\n\n")}`,

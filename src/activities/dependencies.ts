@@ -2,14 +2,18 @@ import type { Boxes } from "../computer/boxes.js";
 import type { TaskFiles } from "../computer/task-files.js";
 import type { Rules } from "../core/approval-rules.js";
 import type { Limits } from "../core/limits.js";
+import type { Knowledge } from "../knowledge/knowledge.js";
 import type { Models } from "../model/models.js";
 import type { NetworkSettings } from "../settings/network.js";
+import type { Profiles } from "../settings/profiles.js";
 import type { Journal } from "../store/journal.js";
 import type { Tool, ToolSource } from "../tools/tool.js";
 import type { Windows } from "./windows.js";
 
 export interface Dependencies {
   journal: Journal;
+  knowledge: Knowledge;
+  profiles: Profiles;
   models: Models;
   windows: Windows;
   tools: Tool[];

@@ -7,11 +7,12 @@ import { MAX_RESULT_CHARS } from "../core/limits.js";
 import { hasEnded } from "../core/task.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { Egress } from "../network/egress.js";
-import { policyOf } from "../network/policy.js";
+import { policyOfTask } from "../network/policy.js";
 import { fit } from "../tools/fit.js";
 import type { ToolContext } from "../tools/tool.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { helperFor } from "./helper.js";
+import { memoryFor } from "./memory.js";
 import { ModelCalls } from "./model-calls.js";
 import { tell } from "./notices.js";
 import { askerFor } from "./people.js";
@@ -53,12 +54,13 @@ export function toolContext(
     machine,
     boxes: dependencies.boxes,
     image: task.spec.image,
-    egress: new Egress(policyOf(dependencies.network, task.spec.network)),
+    egress: new Egress(policyOfTask(dependencies.network, task.spec)),
     maxChars: Math.floor(Math.min(Math.max(room * RESULT_CHARS_A_TOKEN, LEAST_RESULT_CHARS), MAX_RESULT_CHARS)),
     history: {
       search: (words, limit) => journal.search(call, words, limit),
       turn: (turn) => journal.turn({ ...call, turn }),
     },
+    memory: memoryFor(dependencies, task, call),
     signal: attempt.signal,
     isCancelled: attempt.isCancelled,
     isRepeat: earlier !== undefined,

@@ -13,6 +13,7 @@ import {
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import type { Thought } from "../core/protocol.js";
 import { stepOf } from "../core/task-record.js";
+import { oneLine } from "../core/text.js";
 import type { Window } from "../model/transcript.js";
 import type { TaskChange } from "../store/task-change.js";
 import { summarize } from "../tools/toolbox.js";
@@ -43,6 +44,8 @@ export async function storeReply(
   const entry: Entry = { turn, kind: "reply", position: 0, body: { ...reply, calls, inboxSeen } };
   if (!(await change.append(thread, entry))) return thoughtOf(offer, await change.turn(ref));
   for (const each of [...inputs, ...notesAfter(reply, turn)]) await change.append(thread, each);
+  const used = change.addUsed(ofKind(inputs, "brief")[0]?.body.used ?? []);
+  if (used.length > 0) change.notice(thread, `Using: ${used.map(({ title }) => oneLine(title, 100)).join("; ")}`);
 
   const thought = thoughtOf(offer, change.asStored([...inputs, entry]));
   const step = stepOf(change.task, thread)?.id;

@@ -8,15 +8,16 @@ import type { ModelRequest } from "../model/model.js";
 import { priceOf } from "../model/prices.js";
 import { tokensOfRequest } from "../model/size.js";
 import { conversationOf, extend, numberOf, type Window } from "../model/transcript.js";
-import { policyOf } from "../network/policy.js";
+import { policyOfTask } from "../network/policy.js";
 import { admit } from "./admit.js";
+import { briefingOf } from "./briefings.js";
 import { compact } from "./compact.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { imagesOf, VisionFailed } from "./images.js";
 import { newInputs } from "./inputs.js";
 import { ModelCalls } from "./model-calls.js";
 import { tell } from "./notices.js";
-import { agentOf, offerTo } from "./offer.js";
+import { offerTo } from "./offer.js";
 import { type Asked, storeReply, thoughtOf } from "./replies.js";
 import { checkImage, needsSetUp, setUp } from "./set-up.js";
 import { systemPrompt } from "./system-prompt.js";
@@ -52,15 +53,15 @@ export async function think(
   if (hasReply) return thoughtOf(offer, current);
   await tell(journal, task, thread, offer.notices);
 
-  const inputs = await newInputs(journal, task, ref, stored);
+  const calls = new ModelCalls(dependencies, task, thread, attempt);
+  const inputs = await newInputs(journal, task, ref, stored, () => briefingOf(calls, ref, offer.agent, attempt.signal));
   const inboxSeen = Math.max(task.inboxLast, ...ofKind(inputs, "message").map(({ position }) => position));
   const window = extend(stored, inputs);
-  const calls = new ModelCalls(dependencies, task, thread, attempt);
   const frame: Frame = {
     role: roleOf(ref, window),
-    system: systemPrompt(agentOf(task, thread), {
+    system: systemPrompt(offer.agent, {
       computer: boxes.computer.description,
-      policy: policyOf(dependencies.network, task.spec.network),
+      policy: policyOfTask(dependencies.network, task.spec),
       createdAt: task.spec.createdAt,
       instructions: offer.instructions,
     }),

@@ -50,7 +50,10 @@ export async function verify(
   if (!claim) throw new Error(`Turn ${turn} of ${thread} claims nothing.`);
   const found = await examine(dependencies, task, ref, entries, claim, attempt);
   if ("kind" in found) return found;
-  const missing = found.passed ? await missingFiles(dependencies.machine(taskId).workspace, claim) : [];
+  const missing =
+    found.passed && task.spec.trial?.verify !== false
+      ? await missingFiles(dependencies.machine(taskId).workspace, claim)
+      : [];
   const body =
     missing.length > 0
       ? { passed: false, reason: `The answer names files that are not in the workspace: ${missing.join(", ")}.` }
@@ -83,6 +86,7 @@ async function examine(
       passed: false,
       reason: `This task must be done through a ${task.state.plan ? "new " : ""}plan, and there is none. Call planning.`,
     };
+  if (task.spec.trial?.verify === false) return { passed: true, reason: "" };
   const output = !step && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
   if (output && "fault" in output) return { passed: false, reason: output.fault };
   const check = step ? step.check : task.spec.check;

@@ -6,10 +6,14 @@ import { codeOf, messageOf, Refusal, rootCause, SetupError } from "../core/error
 import { loadSettings } from "../settings/settings.js";
 import { VERSION } from "../settings/version.js";
 import { collect, join } from "./command.js";
+import { addEvaluationCommands } from "./evaluation-commands.js";
 import { EXIT } from "./exit.js";
 import { addHistoryCommands } from "./history-commands.js";
+import { addKnowledgeCommands } from "./knowledge-commands.js";
+import { addMemoryCommands } from "./memory-commands.js";
 import { addRepositoryCommands } from "./repository-commands.js";
 import { addScheduleCommands } from "./schedule-commands.js";
+import { addSkillCommands } from "./skill-commands.js";
 import { withTaskOptions } from "./task-options.js";
 import { printable, say } from "./terminal.js";
 
@@ -157,7 +161,15 @@ for (const [usage, description, verb] of [
     .action(async (name) => exitWith(await (await mcp())[verb](loadSettings(), name)));
 }
 
-for (const addCommands of [addRepositoryCommands, addHistoryCommands, addScheduleCommands])
+for (const addCommands of [
+  addRepositoryCommands,
+  addHistoryCommands,
+  addScheduleCommands,
+  addKnowledgeCommands,
+  addMemoryCommands,
+  addSkillCommands,
+  addEvaluationCommands,
+])
   addCommands(program, exitWith);
 
 function report(error: unknown): number {

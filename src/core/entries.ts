@@ -2,7 +2,7 @@
 import type { ImageRef } from "./images.js";
 import type { JsonObject } from "./json.js";
 import type { PlanDraft } from "./plan-draft.js";
-import type { Resolution, Verifier } from "./task.js";
+import type { Resolution, Used, Verifier } from "./task.js";
 
 export const ROOT_THREAD = "root";
 
@@ -54,7 +54,7 @@ export interface Reply {
 
 export interface EntryBodies {
   /** The thread's assignment. */
-  brief: { text: string; images?: ImageRef[] };
+  brief: { text: string; images?: ImageRef[]; used?: Used[] };
   /** Tenax's own words to the model. */
   note: { text: string };
   /** A person's words. Its position is its number in the inbox. */

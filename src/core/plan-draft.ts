@@ -1,5 +1,4 @@
 // Turns the steps that a model sent into a well-formed DAG, or says what is wrong with them.
-import { unknownAgent } from "./agents.js";
 import { Refusal } from "./errors.js";
 
 export interface ProposedStep {
@@ -44,8 +43,6 @@ function faultIn(steps: DraftStep[]): string | undefined {
     if (unknown !== undefined) {
       return `Step "${step.id}" needs "${unknown}", an unknown id. The ids in this plan are: ${ids.join(", ")}.`;
     }
-    const agentFault = step.agent && unknownAgent(step.agent);
-    if (agentFault) return `Step "${step.id}": ${agentFault}`;
   }
   const cycle = findCycle(steps);
   return cycle && `The steps form a cycle: ${cycle.join(" needs ")}. Remove one of these needs.`;

@@ -3,11 +3,12 @@
 import { describeRule, type Rule } from "./approval-rules.js";
 import type { Budget } from "./budget.js";
 import { type CallRef, ROOT_THREAD } from "./entries.js";
+import type { TrialSpec } from "./evals.js";
 import type { ImageRef } from "./images.js";
 import { type Plan, type PlanStep, publicPlan } from "./plan.js";
 import type { Repository } from "./repository.js";
 import type { StepControl } from "./steering.js";
-import type { FileInfo, NewTask, PendingItem, Task, TaskStatus, Verifier } from "./task.js";
+import type { FileInfo, Mark, NewTask, PendingItem, Task, TaskStatus, Used, Verifier } from "./task.js";
 import { oneLine } from "./text.js";
 import { type Meter, publicUsage } from "./usage.js";
 
@@ -19,6 +20,7 @@ export interface TaskSpec
   repo?: Repository;
   /** What Tenax tells the model besides the prompt, such as the time of a scheduled run. */
   background?: string;
+  trial?: TrialSpec;
   /** The limits that the request or the settings chose. */
   budget: Partial<Budget>;
   inputs: FileInfo[];
@@ -45,6 +47,8 @@ export interface TaskState {
   verifiedBy?: Verifier;
   endedAt?: string;
   plan?: Plan;
+  used?: Used[];
+  mark?: Mark;
   pending: OpenPending[];
   /** Why each thread that waits on a timer does so. */
   timers: Record<string, string>;
@@ -137,6 +141,8 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     forkedFrom: spec.forkedFrom,
     verifiedBy: state.verifiedBy,
     plan: state.plan && publicPlan(state.plan),
+    used: state.used,
+    mark: state.mark,
     pending: state.pending.map(publicPending),
     files: state.files,
     usage: publicUsage(state.meter),

@@ -63,6 +63,26 @@ export interface Step {
   status: StepStatus;
   reason?: string;
   verifiedBy?: Exclude<Verifier, "steps">;
+  /** The profile that the plan gave it to. Default: the task's. */
+  agent?: string;
+  /** The earlier step whose wrong result it failed on. */
+  causedBy?: string;
+}
+
+/** Something that the team had stored, and that the agent was shown. */
+export interface Used {
+  kind: "knowledge" | "memory" | "skill";
+  id: string;
+  title: string;
+  /** A file, an address, or the task that it came from. */
+  source?: string;
+}
+
+/** A person's word on a task's result. */
+export interface Mark {
+  right: boolean;
+  note?: string;
+  at: string;
 }
 
 export interface PendingItem {
@@ -100,6 +120,8 @@ export interface Task {
   repo?: string;
   forkedFrom?: { task: string; afterEvent: number };
   plan?: { title: string; rationale?: string; steps: Step[] };
+  used?: Used[];
+  mark?: Mark;
   pending: PendingItem[];
   files: FileInfo[];
   usage: Usage;

@@ -1,5 +1,6 @@
 import { type HostRule, parseHostRule } from "../core/hosts.js";
 import type { TaskNetwork } from "../core/task.js";
+import type { TaskSpec } from "../core/task-record.js";
 import { isPermitted, type NetworkSettings } from "../settings/network.js";
 
 /** All that decides what one task reaches, and how. It is plain data, so that another process can be given it. */
@@ -10,6 +11,8 @@ export interface Policy extends Pick<NetworkSettings, "proxies" | "certificates"
   /** For commands on the host, which could go around the rules anyway. */
   reachesAll?: boolean;
 }
+
+export const policyOfTask = (settings: NetworkSettings, spec: TaskSpec): Policy => policyOf(settings, spec.network);
 
 export function policyOf(settings: NetworkSettings, network: TaskNetwork | undefined): Policy {
   const { proxies, certificates, secrets, allow } = settings;

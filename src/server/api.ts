@@ -9,9 +9,13 @@ import { clip, formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import { addCaseRoutes } from "./case-routes.js";
+import { addEvaluationRoutes } from "./evaluation-routes.js";
 import { addEventRoute } from "./event-route.js";
 import { addFileRoutes } from "./file-routes.js";
 import { addHistoryRoutes } from "./history-routes.js";
+import { addKnowledgeRoutes } from "./knowledge-routes.js";
+import { addMemoryRoutes } from "./memory-routes.js";
 import { problem, problemOf } from "./problems.js";
 import { addRepositoryRoutes } from "./repository-routes.js";
 import { addScheduleRoutes } from "./schedule-routes.js";
@@ -46,7 +50,16 @@ export function createApi(services: Services): Handler {
   addTaskRoutes(app, tasks);
   addEventRoute(app, tasks);
   addFileRoutes(app, tasks);
-  for (const addRoutes of [addRepositoryRoutes, addHistoryRoutes, addScheduleRoutes]) addRoutes(app, services);
+  for (const addRoutes of [
+    addRepositoryRoutes,
+    addHistoryRoutes,
+    addScheduleRoutes,
+    addKnowledgeRoutes,
+    addMemoryRoutes,
+    addEvaluationRoutes,
+    addCaseRoutes,
+  ])
+    addRoutes(app, services);
 
   app.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   app.doc31("/openapi.json", {

@@ -17,6 +17,8 @@ const stepSchema = z
     status: z.enum(STEP_STATUSES),
     reason: optionalText,
     verifiedBy: z.enum(["check", "judge"]).optional(),
+    agent: optionalText.describe("Default: the task's"),
+    causedBy: optionalText.describe("The earlier step whose wrong result it failed on"),
   })
   .meta({ id: "Step" });
 
@@ -51,6 +53,18 @@ export const taskSchema = z
     forkedFrom: z.object({ task: z.string(), afterEvent: z.int() }).optional(),
     verifiedBy: z.enum(VERIFIERS).optional(),
     plan: z.object({ title: z.string(), rationale: optionalText, steps: z.array(stepSchema) }).optional(),
+    used: z
+      .array(
+        z.object({
+          kind: z.enum(["knowledge", "memory", "skill"]),
+          id: z.string(),
+          title: z.string(),
+          source: optionalText,
+        }),
+      )
+      .optional()
+      .describe("What the team had stored, and the agent was shown"),
+    mark: z.object({ right: z.boolean(), note: optionalText, at: z.iso.datetime() }).optional(),
     pending: z.array(
       z.object({
         id: z.string(),

@@ -5,6 +5,7 @@ import { parseRule } from "../core/approval-rules.js";
 import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
 import { browserSchema } from "./browser.js";
+import { knowledgeSchema } from "./knowledge.js";
 import { searchSchema } from "./search.js";
 
 export const SANDBOXES = ["auto", "docker", "bubblewrap", "seatbelt", "host"] as const;
@@ -127,6 +128,8 @@ export const fileSchema = z.strictObject({
       ),
   ),
   search: section(searchSchema),
+  knowledge: section(knowledgeSchema),
+  skills: section(table({ folders: z.array(text) })),
   databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),

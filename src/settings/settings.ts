@@ -8,6 +8,7 @@ import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
+import { type KnowledgeSettings, readKnowledge } from "./knowledge.js";
 import { folderOf, type McpSettings, parseMcpFile } from "./mcp-file.js";
 import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } from "./models.js";
 import { type NetworkSettings, readNetwork } from "./network.js";
@@ -52,6 +53,9 @@ export interface Settings extends ModelsSettings {
   sandbox: SandboxSettings;
   network: NetworkSettings;
   search: SearchSettings;
+  knowledge: KnowledgeSettings;
+  /** Where skills are looked for. Of two with one name, the earlier is used. */
+  skillFolders: string[];
   databases: Database[];
   browser: BrowserSettings;
   approvals: Rules;
@@ -99,6 +103,8 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
   const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
   const search = readSearch(file.values.search, env, file.placeOf);
+  const knowledge = readKnowledge(file.values.knowledge, file.placeOf, env, configPath);
+  const beside = (path: string) => resolve(dirname(configPath), path.replace(/^~(?=\/|$)/, homedir()));
   const databases = readDatabases(file, env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
@@ -144,6 +150,8 @@ export function loadSettings(environment: Environment = process.env): Settings {
     },
     network,
     search,
+    knowledge,
+    skillFolders: [home.file("skills"), ...(file.values.skills.folders ?? []).map(beside)],
     databases,
     browser: readBrowser(file.values.browser, env),
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
@@ -166,6 +174,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
       ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...search.secrets,
+      ...knowledge.secrets,
       ...databases.flatMap(passwordsOf),
       ...network.secrets.map(({ value }) => value),
     ],

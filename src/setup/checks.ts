@@ -14,7 +14,9 @@ import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
 import { checkBrowser, checkComputer } from "./check-computer.js";
+import { checkKnowledge } from "./check-knowledge.js";
 import { checkMcp } from "./check-mcp.js";
+import { checkSkills } from "./check-skills.js";
 import { listModels } from "./servers.js";
 
 export interface Finding {
@@ -69,6 +71,8 @@ export async function* runChecks(
   yield* check("sandbox", () => checkComputer(settings, say));
   yield* check("browser", () => checkBrowser(settings, say));
   yield* checkMcp(settings);
+  yield* await checkSkills(settings);
+  yield* await checkKnowledge(settings);
 }
 
 async function checkModel(endpoint: Endpoint): Promise<Found[]> {

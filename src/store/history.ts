@@ -13,10 +13,10 @@ const ENDS = STEP_STATUSES.filter((status) => status !== "not_started" && status
 
 /** What a fork takes over. The rest is about waiting and spending, which start afresh. */
 export function lastingPart(state: TaskState) {
-  const { plan, granted, loaded, rootChanged, dropped, needsNewPlan, isSetUp } = state;
+  const { plan, granted, loaded, rootChanged, dropped, needsNewPlan, isSetUp, used } = state;
   const { answer, output, verifiedBy, files, checkFilesChanged } = state;
   return {
-    ...{ plan, granted, loaded, rootChanged, dropped, needsNewPlan, isSetUp },
+    ...{ plan, granted, loaded, rootChanged, dropped, needsNewPlan, isSetUp, used },
     ...{ answer, output, verifiedBy, files, checkFilesChanged },
   };
 }

@@ -8,6 +8,7 @@ import type { EventDraft, TaskEvent } from "../core/events.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
+import type { Access } from "./access.js";
 import { copyRows, deleteRows } from "./bulk.js";
 import { Disk, isDiskFull } from "./disk.js";
 import type { Past } from "./history.js";
@@ -53,6 +54,10 @@ export class Journal extends JournalReader {
     await migrate(db);
     const { value } = await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirstOrThrow();
     return new Journal(db, path, value, redact, new Disk(dirname(path)), places);
+  }
+
+  get access(): Access {
+    return { db: this.db, write: (make) => this.write(make), encode: this.encode };
   }
 
   /** The same journal, for a worker: on a full disk its writes wait, so that no reply or result is thrown away. */

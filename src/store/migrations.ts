@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { type ColumnDefinitionBuilder, type Kysely, sql } from "kysely";
 import { SetupError } from "../core/errors.js";
+import { createEvaluationTables } from "./evaluation-tables.js";
+import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
 
 export type Migration = (db: Kysely<Schema>) => Promise<void>;
@@ -98,6 +100,8 @@ export const MIGRATIONS: Migration[] = [
     ];
     for (const statement of statements) await statement.execute();
   },
+  createMemoryTables,
+  createEvaluationTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -2,6 +2,8 @@
 import type { EntryKind } from "../core/entries.js";
 import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
+import type { EvaluationTables } from "./evaluation-tables.js";
+import type { MemoryTables } from "./memory-tables.js";
 
 /** A row that was written after this event of its task, and so no later than the next. A fork goes by that. */
 export interface Dated {
@@ -9,7 +11,7 @@ export interface Dated {
   after_event: number;
 }
 
-export interface Schema {
+export interface Schema extends MemoryTables, EvaluationTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {

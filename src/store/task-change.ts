@@ -11,14 +11,18 @@ import type { EventDraft } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
 import { type Snapshot, troubleWith } from "../core/snapshot.js";
-import { type EndStatus, hasEnded, type TaskStatus } from "../core/task.js";
+import { type EndStatus, hasEnded, type TaskStatus, type Used } from "../core/task.js";
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
+import type { Access } from "./access.js";
 import { lastingPart } from "./history.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
 import { insertEntry, insertEvent, updateState } from "./statements.js";
 
 export type Encode = (value: unknown) => string;
+
+const MAX_USED = 100;
+const keyOf = ({ kind, id, title }: Used) => JSON.stringify([kind, id, title]);
 
 /** One transaction on one task. Changes to `task.state` are saved with it. */
 export class TaskChange extends JournalReader {
@@ -37,6 +41,10 @@ export class TaskChange extends JournalReader {
     super(db);
     this.loaded = { status: task.status, inboxLast: task.inboxLast, lastEvent: task.lastEvent };
     this.lastingBefore = JSON.stringify(lastingPart(task.state));
+  }
+
+  get access(): Access {
+    return { db: this.db, write: (make) => make(this.db), encode: this.encode };
   }
 
   private get dated() {
@@ -145,6 +153,15 @@ export class TaskChange extends JournalReader {
     this.emit({ type: "notice", step: stepOf(this.task, thread)?.id, data: { text } });
   }
 
+  /** Gives those that the task had not used before. */
+  addUsed(used: Used[]): Used[] {
+    const { state } = this.task;
+    const known = new Set(state.used?.map(keyOf));
+    const fresh = used.filter((each) => known.size < MAX_USED && known.size < known.add(keyOf(each)).size);
+    if (fresh.length > 0) state.used = [...(state.used ?? []), ...fresh];
+    return fresh;
+  }
+
   addPending(item: OpenPending): void {
     this.task.state.pending.push(item);
     this.emit({ type: "pending", step: item.step, data: publicPending(item) });
@@ -232,6 +249,7 @@ export class TaskChange extends JournalReader {
       answer: undefined,
       output: undefined,
       checkFilesChanged: undefined,
+      mark: undefined,
       verifiedBy: undefined,
       isBudgetDenied: undefined,
       release,

@@ -3,9 +3,10 @@ import { rm } from "node:fs/promises";
 import { imageRef, sha256 } from "../computer/hash.js";
 import { checkRepository, copyRepository, handOver } from "../computer/repository/hand-over.js";
 import { TaskFiles } from "../computer/task-files.js";
-import { DEFAULT_AGENT } from "../core/agents.js";
+import { type AgentProfile, DEFAULT_AGENT } from "../core/agents.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
+import type { TrialSpec } from "../core/evals.js";
 import { parseHostRule } from "../core/hosts.js";
 import { type Image, type ImageRef, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { isObject } from "../core/json.js";
@@ -22,6 +23,7 @@ const MAX_SHOWN_IMAGES = 8;
 /** What Tenax itself adds to a request. */
 export interface Additions {
   background?: string;
+  trial?: TrialSpec;
   /** Puts files in the new task's folders, before the request's own. */
   fill?(files: TaskFiles): Promise<void>;
 }
@@ -63,8 +65,9 @@ export async function createTask(
     const { files: _, repo: _repo, agent = DEFAULT_AGENT, approvals = "auto", labels = {}, ...asked } = request;
     const spec = {
       ...{ ...asked, agent, approvals, labels, repo, host: hostId, background: additions.background },
+      trial: additions.trial,
       mode: request.mode ?? (request.approvePlan ? ("plan" as const) : "auto"),
-      budget: { ...settings.budget, ...request.budget },
+      budget: { ...settings.budget, ...profileOf(home, agent).budget, ...request.budget },
       inputs: inputs.map(({ path, bytes }) => ({ path, size: bytes.length })),
       images: images.length > 0 ? images.map(({ ref }) => ref) : undefined,
       // The time is taken last, because a file that changes after it counts as a result.
@@ -82,7 +85,9 @@ export async function createTask(
 }
 
 /** Refuses what is well formed and still cannot work here. */
-export async function checkRequest({ settings }: OpenHome, request: NewTask): Promise<void> {
+export async function checkRequest(home: OpenHome, request: NewTask): Promise<void> {
+  const { settings } = home;
+  profileOf(home, request.agent ?? DEFAULT_AGENT);
   const modelFault = request.model !== undefined && unknownModel(settings.models, request.model);
   if (modelFault) throw new Refusal("invalid", `model: ${modelFault}`);
   const schemaFault = request.outputSchema && (await faultOfSchema(request.outputSchema));
@@ -90,6 +95,12 @@ export async function checkRequest({ settings }: OpenHome, request: NewTask): Pr
   requirePermitted(settings.network, request.network);
   if (request.webhook !== undefined) await checkWebhook(settings, request.webhook, request.network);
   if (request.repo !== undefined) await checkRepository(settings, request.repo, request.network);
+}
+
+function profileOf({ profiles }: OpenHome, name: string): AgentProfile {
+  const found = profiles.read().find(name);
+  if (typeof found === "string") throw new Refusal("invalid", `agent: ${found}`);
+  return found;
 }
 
 function requirePermitted(settings: NetworkSettings, network: NewTask["network"]): void {

@@ -1,6 +1,8 @@
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { createRedactor } from "../core/secrets.js";
+import { Knowledge } from "../knowledge/knowledge.js";
 import { createLog, type Log } from "../settings/log.js";
+import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
 
@@ -8,6 +10,8 @@ import { Journal } from "../store/journal.js";
 export interface OpenHome {
   settings: Settings;
   journal: Journal;
+  knowledge: Knowledge;
+  profiles: Profiles;
   hostId: string;
   /** The API's bearer token. */
   token: string;
@@ -27,5 +31,18 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
     );
   });
   const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
-  return { settings, journal, hostId: home.generated("host-id", 4), token, log };
+  return {
+    settings,
+    journal,
+    knowledge: new Knowledge(settings, redact, log),
+    profiles: new Profiles(home.file("agents"), settings.models),
+    hostId: home.generated("host-id", 4),
+    token,
+    log,
+  };
+}
+
+export async function closeHome({ knowledge, journal }: OpenHome): Promise<void> {
+  await knowledge.close();
+  await journal.close();
 }

@@ -1,7 +1,6 @@
 // What front ends may ask for. Each checks its input against these, and the OpenAPI document is made from them.
 
 import { z } from "zod";
-import { unknownAgent } from "../core/agents.js";
 import { MAX_PLAN_STEPS, MAX_TEXT_CHARS } from "../core/limits.js";
 import { APPROVAL_POLICIES, MODES, type NewTask } from "../core/task.js";
 import { allowedHost, budgetSchema, imageName } from "../settings/schema.js";
@@ -19,11 +18,6 @@ const base64 = z.string().refine((value) => {
   const digits = value.replace(/[\r\n]/g, "").replace(/={1,2}$/, "");
   return !/[^\w+/-]/.test(digits) && digits.length % 4 !== 1;
 }, "is not base64");
-
-const agent = z.string().superRefine((name, context) => {
-  const message = unknownAgent(name);
-  if (message) context.addIssue({ code: "custom", message });
-});
 
 const labels = z
   .record(withoutNul.regex(/^[^:]{1,100}$/, "must have 1 to 100 characters and no colon"), withoutNul.max(500))
@@ -58,7 +52,7 @@ const step = z.strictObject({
 export const newTaskSchema = z
   .strictObject({
     prompt: text,
-    agent: agent.optional().describe('A profile. Default: "general"'),
+    agent: z.string().max(300).optional().describe('A profile. Default: "general"'),
     model: z.string().max(300).optional().describe("A configured model's name"),
     mode: z.enum(MODES).optional().describe("The model decides (default), plan first, or no plan"),
     approvals: z.enum(APPROVAL_POLICIES).optional().describe('"ask": before every call that changes something'),

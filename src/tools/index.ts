@@ -7,9 +7,11 @@ import { compare } from "./compare.js";
 import { findTools } from "./find-tools.js";
 import { job } from "./job.js";
 import { McpSource } from "./mcp/source.js";
+import { memoryTools } from "./memory.js";
 import { planning } from "./planning.js";
 import { pythonExecute } from "./python-execute.js";
 import { searchHistory } from "./search-history.js";
+import { SkillSource } from "./skills/source.js";
 import { sleep } from "./sleep.js";
 import { sql } from "./sql.js";
 import { strReplaceEditor } from "./str-replace-editor.js";
@@ -31,6 +33,7 @@ export function builtInTools(settings: Settings): Tool[] {
     sql(settings.databases),
     chart(settings.databases),
     compare,
+    ...memoryTools,
     findTools,
     searchHistory,
     sleep,
@@ -40,5 +43,5 @@ export function builtInTools(settings: Settings): Tool[] {
 }
 
 export async function toolSources(settings: Settings): Promise<ToolSource[]> {
-  return [browserSource(settings), new McpSource(settings)];
+  return [browserSource(settings), new McpSource(settings), new SkillSource(settings)];
 }

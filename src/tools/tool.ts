@@ -1,11 +1,14 @@
 import type { z } from "zod";
 import type { Boxes } from "../computer/boxes.js";
 import type { TaskFiles } from "../computer/task-files.js";
+import type { AgentProfile } from "../core/agents.js";
 import type { CallRef, Claim, Entry } from "../core/entries.js";
 import type { Image } from "../core/images.js";
 import type { JsonObject } from "../core/json.js";
 import type { PlanDraft } from "../core/plan-draft.js";
+import type { Used } from "../core/task.js";
 import type { Egress } from "../network/egress.js";
+import type { MemoryAccess } from "./memory-access.js";
 
 export interface ToolContext {
   call: CallRef;
@@ -31,6 +34,7 @@ export interface ToolContext {
   maxChars: number;
   /** The thread's own earlier entries. */
   history: { search(words: string[], limit: number): Promise<Entry[]>; turn(number: number): Promise<Entry[]> };
+  memory: MemoryAccess;
   onOutput(text: string): void;
   /** Tells people something, once a task. */
   notice(text: string): Promise<void>;
@@ -51,6 +55,8 @@ export interface Observation {
   screenshot?: string;
   /** Tools whose schemas the thread's requests are to carry from now on. */
   loads?: string[];
+  /** What the call showed of the team's knowledge, memory or skills. */
+  used?: Used[];
   /** The call did nothing but wait, which is never a loop. */
   isWait?: boolean;
   slept?: number;
@@ -92,10 +98,13 @@ export interface Listing {
   notices: string[];
 }
 
+/** What a thread's profile lets it have. Default: all. */
+export type Wanted = Pick<AgentProfile, "mcp" | "skills" | "knowledge">;
+
 /** Tools that come and go, or that keep something open for a task. */
 export interface ToolSource {
   /** Called before every turn and every call, so it must be quick. It never throws for a server that is down. */
-  list(taskId: string, signal: AbortSignal): Promise<Listing>;
+  list(taskId: string, signal: AbortSignal, wanted?: Wanted): Promise<Listing>;
   /** The task has ended. It may be reopened. */
   release(taskId: string): Promise<void>;
   close(): Promise<void>;

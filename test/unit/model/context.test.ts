@@ -4,11 +4,11 @@ import { getEncoding } from "js-tiktoken";
 import { expect, test } from "vitest";
 import { Offer } from "../../../src/activities/offer.js";
 import { systemPrompt } from "../../../src/activities/system-prompt.js";
-import { AGENTS } from "../../../src/core/agents.js";
 import { estimateTokens } from "../../../src/core/tokens.js";
 import { cutFor } from "../../../src/model/cut.js";
 import { priceOf } from "../../../src/model/prices.js";
 import { conversationOf, extend } from "../../../src/model/transcript.js";
+import { Profiles } from "../../../src/settings/profiles.js";
 import { loadSettings } from "../../../src/settings/settings.js";
 import { builtInTools } from "../../../src/tools/index.js";
 import { assertWellFormed } from "../../support/scripted-model.js";
@@ -37,14 +37,14 @@ test.each([
 });
 
 test("the default prompt and tools take at most 3,000 tokens", async () => {
-  const agent = AGENTS.get("general");
+  const agent = new Profiles("", []).read().find("general");
   const { ask, requests } = await wire([says("Hi.")]);
   const task = { spec: { agent: "general" }, state: {} };
   const tools = builtInTools(loadSettings({ TENAX_HOME: import.meta.dirname }));
   const policy = { allowed: [], secrets: [] };
   await ask({
     system: systemPrompt(agent, { computer: "A sandbox.", policy, createdAt: "2026-01-01", instructions: [] }),
-    tools: new Offer(task, "root", tools, []).definitions(128_000),
+    tools: new Offer(task, "root", agent, tools, []).definitions(128_000),
   });
   expect(requests[0].body.tools.length).toBeGreaterThanOrEqual(8);
   expect(tokenizer.encode(JSON.stringify(requests[0].body)).length).toBeLessThanOrEqual(3000);

@@ -1,0 +1,3 @@
+import type { AddCommands } from "./command.js";
+
+export const addSkillCommands: AddCommands = () => {};
