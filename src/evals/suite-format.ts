@@ -115,6 +115,9 @@ export const caseSchema = z.strictObject(
           arguments: object.default({}),
           result: z.string(),
           is_error: z.boolean().optional(),
+          files,
+          description: z.string().optional(),
+          parameters: object.optional(),
         }),
       )
       .optional(),
@@ -128,7 +131,8 @@ export const caseSchema = z.strictObject(
 );
 
 /** Where YAML's numbers and booleans are meant. Everywhere else `1.50`, `007` and `true` are text, as written. */
-const TYPED = /^(budget|output_schema|expect\.output|recorded\.\d+\.(arguments|is_error)|solution\.\d+\.[^.]+)$/;
+const TYPED =
+  /^(budget|output_schema|expect\.output|recorded\.\d+\.(arguments|parameters|is_error)|solution\.\d+\.[^.]+)$/;
 
 /** One case, from its reading with every value as text and its reading with YAML's types. */
 export function withTypes(written: unknown, typed: unknown, path: string[] = []): unknown {

@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { codeOf, messageOf, Refusal } from "../core/errors.js";
 import type { EvalCase } from "../core/evals.js";
-import { type JsonObject, objectOf } from "../core/json.js";
+import { type JsonObject, objectOf, objectsOf } from "../core/json.js";
 import { formatBytes } from "../core/text.js";
 import { matchesWildcards } from "../core/wildcards.js";
 import { readText } from "../settings/read-text.js";
@@ -150,15 +150,16 @@ function isSavedAsUnicode(path: string): boolean {
 }
 
 function inputsOf({ path, value }: Draft): string[] {
-  const { files, site, repo, expect } = objectOf(value);
-  return [files, site, repo, objectOf(expect).files].flatMap((given) => sourcesOf(given, path));
+  const { files, site, repo, expect, recorded } = objectOf(value);
+  const others = [objectOf(expect), ...objectsOf(recorded)].map((each) => each.files);
+  return [files, site, repo, ...others].flatMap((given) => sourcesOf(given, path));
 }
 
 async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): Promise<LoadedCase> {
   const given = yaml.read(caseSchema, value, at);
   const { name = defaultName, output_schema, files, site, repo, recorded, expect, solution, ...task } = given;
   const place = yaml.placeOf(...at);
-  const filesAt = (named: unknown, ...keys: string[]) =>
+  const filesAt = (named: unknown, ...keys: PropertyKey[]) =>
     named === undefined ? undefined : readFiles(path, yaml, named, [...at, ...keys]);
   if (site === undefined && task.prompt.includes("{{site}}"))
     throw new Refusal(
@@ -166,6 +167,9 @@ async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): 
       `${yaml.placeOf(...at, "prompt")}: the prompt has {{site}}, and the case has no site.`,
     );
 
+  const calls = [];
+  for (const [index, { is_error, ...call }] of (recorded ?? []).entries())
+    calls.push({ ...call, isError: is_error, files: await filesAt(call.files, "recorded", index, "files") });
   const loaded: EvalCase = {
     name,
     ...task,
@@ -174,7 +178,7 @@ async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): 
     repo: repo === undefined || /^[^/]+:/.test(repo) ? repo : resolve(dirname(path), repo),
     files: await filesAt(files, "files"),
     site: await filesAt(site, "site"),
-    recorded: recorded?.map(({ is_error, ...call }) => ({ ...call, isError: is_error })),
+    recorded: recorded && calls,
     expect: {
       ...expect,
       files: await filesAt(expect.files, "expect", "files"),

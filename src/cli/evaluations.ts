@@ -1,0 +1,129 @@
+// `tenax eval`, and its verbs that run and show evaluations.
+import { Refusal, SetupError } from "../core/errors.js";
+import type { Evaluation, NewEvaluation } from "../core/evals.js";
+import { MAX_BODY_BYTES } from "../core/limits.js";
+import { formatBytes } from "../core/text.js";
+import { reportOf } from "../evals/report.js";
+import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { type Connection, connect, connectOrServe, connectOrSpawn } from "./connection.js";
+import { EvaluationFollower } from "./evaluation-follow.js";
+import { checkReportPaths, deliver, exitCodeOfReport, type ReportOptions, writeReports } from "./evaluation-output.js";
+import { type VariantOptions, variantsOf } from "./evaluation-variants.js";
+import { describeBroken, describeHeading, describeList } from "./evaluation-views.js";
+import { EXIT } from "./exit.js";
+import { parseBudget } from "./inputs.js";
+import { outputColors, print, printJson, progressColors, say } from "./terminal.js";
+import { withClient } from "./verbs.js";
+
+interface RunOptions extends VariantOptions, ReportOptions {
+  only?: string[];
+  repeat?: number;
+  parallel?: number;
+  budget?: string;
+  detach?: boolean;
+}
+
+export async function run(settings: Settings, path: string, options: RunOptions): Promise<number> {
+  checkReportPaths(options);
+  const { request, faults } = await requestOf(path, options);
+  const requireModel = () => {
+    if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
+  };
+  const connection = await (options.detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
+  const create = ({ client }: Connection) => client.evaluations.create(request);
+  if (!options.detach)
+    return conclude(await new EvaluationFollower(settings, connection).follow(create), faults, options);
+  const evaluation = await create(connection);
+  if (options.json) printJson(evaluation);
+  else print(evaluation.id);
+  say(`Follow it with \`tenax eval watch ${evaluation.id}\`.`);
+  return faults.length > 0 ? EXIT.usage : EXIT.ok;
+}
+
+async function requestOf(path: string, options: RunOptions): Promise<{ request: NewEvaluation; faults: string[] }> {
+  const { loadSuite, selectCases } = await import("../evals/suite.js");
+  const variants = variantsOf(options);
+  const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
+  const { name, cases, faults } = await loadSuite(path);
+  if (faults.length > 0) say(describeBroken(progressColors, faults));
+  if (cases.length === 0) {
+    // A report of an earlier run must not stand for this one.
+    writeReports(reportOf([], faults), options);
+    throw new Refusal("invalid", `There is no case to run in ${path}.`);
+  }
+  const request = {
+    name,
+    cases: selectCases(cases, options.only).map((each) => ({
+      ...each.case,
+      ...(budget && { budget: { ...each.case.budget, ...budget } }),
+    })),
+    variants,
+    repeats: options.repeat,
+    parallel: options.parallel,
+  };
+  if (Buffer.byteLength(JSON.stringify(request)) > MAX_BODY_BYTES)
+    throw new Refusal(
+      "too_large",
+      `The cases are over ${formatBytes(MAX_BODY_BYTES)} together. Run fewer, with --only.`,
+    );
+  return { request, faults };
+}
+
+export async function watch(settings: Settings, id: string, options: ReportOptions): Promise<number> {
+  checkReportPaths(options);
+  const get = ({ client }: Connection) => client.evaluations.get(id);
+  const connection = await connect(settings);
+  const evaluation = await get(connection).finally(connection.close);
+  if (evaluation.status !== "running") return conclude(evaluation, [], options);
+  return conclude(await new EvaluationFollower(settings, await connectOrServe(settings)).follow(get), [], options);
+}
+
+function conclude(end: Evaluation | number, faults: string[], options: ReportOptions): number {
+  if (typeof end === "number") return end;
+  const report = reportOf([end], faults, options.threshold);
+  deliver(report, options);
+  return exitCodeOfReport(report);
+}
+
+export async function show(settings: Settings, ids: string[], options: ReportOptions): Promise<number> {
+  if (ids[0] === ids[1]) throw new Refusal("invalid", "Give two different evaluations to compare.");
+  checkReportPaths(options);
+  const { client, kind, close } = await connect(settings);
+  const evaluations = await Promise.all(ids.map((id) => client.evaluations.get(id))).finally(close);
+  const report = reportOf(evaluations, [], options.threshold);
+  deliver(report, options);
+  if (kind === "offline") warnIfStalled(evaluations);
+  return report.gate ? exitCodeOfReport(report) : EXIT.ok;
+}
+
+export function list(settings: Settings, { json }: { json?: boolean }): Promise<number> {
+  return withClient(settings, async (client, isOffline) => {
+    const { evaluations } = await client.evaluations.list();
+    if (json) printJson({ evaluations });
+    else if (evaluations.length > 0) print(describeList(outputColors, evaluations));
+    else say("No evaluations. Try: tenax eval starter");
+    if (isOffline) warnIfStalled(evaluations);
+  });
+}
+
+export function cancel(settings: Settings, id: string): Promise<number> {
+  return withClient(settings, async (client) =>
+    print(describeHeading(outputColors, await client.evaluations.cancel(id))),
+  );
+}
+
+export function remove(settings: Settings, ids: string[]): Promise<number> {
+  return withClient(settings, async (client) => {
+    // A slip in one id removes nothing.
+    for (const id of ids) await client.evaluations.get(id);
+    for (const id of new Set(ids)) {
+      await client.evaluations.remove(id);
+      say(`Removed ${id}, with its tasks.`);
+    }
+  });
+}
+
+function warnIfStalled(evaluations: Evaluation[]): void {
+  const open = evaluations.find(({ status }) => status === "running");
+  if (open) say(`Tenax is not running, so no trial runs. Go on with \`tenax eval watch ${open.id}\`.`);
+}
