@@ -5,6 +5,7 @@ import { EvaluationClient } from "./client/evaluations.js";
 import { KnowledgeClient } from "./client/knowledge.js";
 import { MemoryClient } from "./client/memories.js";
 import { type ClientOptions, Transport } from "./client/transport.js";
+import type { AgentList } from "./core/agents.js";
 import type { StreamedEvent } from "./core/events.js";
 import type { NewSchedule, Schedule } from "./core/schedule.js";
 import type { Mark, NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
@@ -109,6 +110,10 @@ export class TenaxClient {
   async *exportParts(id: string, format: "markdown" | "jsonl"): AsyncGenerator<string> {
     const { body } = await this.transport.request(`${pathOf(id, "export")}?format=${format}`);
     yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
+  }
+
+  listAgents(): Promise<AgentList> {
+    return this.transport.json("GET", "/v1/agents");
   }
 
   createSchedule(schedule: NewSchedule): Promise<Schedule> {

@@ -2,6 +2,7 @@ import { imageRef, sha256 } from "../computer/hash.js";
 import type { Jobs } from "../computer/jobs.js";
 import { type CallRef, callKey, type Entry, ofKind, type ToolCall } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
+import { objectOf } from "../core/json.js";
 import type { PlanDraft } from "../core/plan-draft.js";
 import type { Activities, Pending } from "../core/protocol.js";
 import type { Resolution } from "../core/task.js";
@@ -13,6 +14,7 @@ import type { TaskChange } from "../store/task-change.js";
 import type { Observation, ToolResult } from "../tools/tool.js";
 import type { ValidCall } from "../tools/toolbox.js";
 import { decideOn, describeDenial } from "./approvals.js";
+import { faultOfAssignments, readyToRun } from "./assign.js";
 import { shorten } from "./claims.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
@@ -53,8 +55,9 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
       ? { text: hasBegun ? UNKNOWN_OUTCOME : checked.fault, isError: true }
       : (!hasBegun && (await holdBack(dependencies, task, ref, checked, resolution))) ||
         (await run(dependencies, task, ref, attempt, checked, offer, resolution));
-  const result = await afterWaiting(journal, task, ref, ran, resolution);
-  if ("kind" in result) return result;
+  const waited = await afterWaiting(journal, task, ref, ran, resolution);
+  if ("kind" in waited) return waited;
+  const result = "draft" in waited ? { draft: await readyToRun(dependencies, task, waited.draft) } : waited;
 
   const mayHaveWritten = hasBegun || (await touchesFiles(dependencies.machine(taskId).jobs, checked, result));
   const snapshot = mayHaveWritten && (await takeSnapshot(dependencies, taskId, attempt));
@@ -125,7 +128,7 @@ async function run(
   ref: CallRef,
   attempt: Attempt,
   { tool, args, ignored }: ValidCall,
-  { callable }: Offer,
+  { callable, agent }: Offer,
   resolution: Resolution | undefined,
 ): Promise<ToolResult> {
   const effect = tool.effect(args);
@@ -137,9 +140,16 @@ async function run(
     attempt.signal.throwIfAborted();
     return { isError: true, text: messageOf(error) };
   });
+  if ("draft" in result && typeof agent !== "string") {
+    const fault = faultOfAssignments(dependencies.profiles.read(), agent, result.draft.steps);
+    if (fault) return { isError: true, text: fault };
+  }
   if (!("text" in result)) return result;
+  const { url } = objectOf(args);
+  const opened = [...(typeof url === "string" ? [url] : []), ...(result.opened ?? [])];
   const note = ignored.length > 0 && `[Unknown arguments were ignored: ${clip(ignored.join(", "), 200)}]`;
-  return { ...result, text: paragraphs(await context.fit(result.text, context.maxChars), note) };
+  const text = paragraphs(await context.fit(result.text, context.maxChars), note);
+  return { ...result, text, opened: result.isError || opened.length === 0 ? undefined : [...new Set(opened)] };
 }
 
 /** A call that only reads may still leave its long output or a screenshot, and a background job writes at any time. */

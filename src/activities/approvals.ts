@@ -10,7 +10,7 @@ import type { Dependencies } from "./dependencies.js";
 export function decideOn(dependencies: Dependencies, task: TaskRecord, tool: Tool, given: unknown): Decision {
   const { rules, boxes } = dependencies;
   const effect = tool.effect(given);
-  if (effect === "control") return { verdict: "allow" };
+  if (effect === "control" || tool.isRecorded?.(given)) return { verdict: "allow" };
   const isRisky = tool.isDestructive || (effect === "command" && boxes.computer.asksFirst);
   const usually = task.spec.approvals === "ask" && effect !== "read" ? "ask always" : isRisky ? "ask" : "allow";
   if (usually === "allow" && rules.ask.length + rules.deny.length === 0) return { verdict: "allow" };

@@ -1,4 +1,5 @@
 // What Tenax tells a thread about its assignment and about the plan.
+import { becauseOf, chainsOfCauses } from "../core/causes.js";
 import { type Claim, claimIn } from "../core/entries.js";
 import { type Plan, type PlanStep, readySteps, unfinishedSteps } from "../core/plan.js";
 import { stepOf, type TaskRecord } from "../core/task-record.js";
@@ -42,7 +43,13 @@ export async function briefOf(
     plan.rationale && `Its rationale: ${plan.rationale}`,
     outcomes.length > 0 && `The outcomes of the steps that yours needs:\n${outcomes.join("\n\n")}`,
     `Your step is ${step.id}: ${step.title}`,
+    step.isRedo &&
+      "An earlier plan had this step done already, and its result cannot be trusted. Its files may still be there. Do it anew.",
+    step.complaints &&
+      `What went wrong with its earlier result, and must not happen again:\n${step.complaints.join("\n")}`,
     step.check && mustPass(step.check),
+    needed.length > 0 &&
+      "If an earlier step's result proves wrong, do not work around it: call terminate with status failure, that step's id as causedBy, and the evidence.",
     "Do this step only. End with what later steps need to know: findings, and the paths of files. Any message that follows is from the user, and overrides the plan.",
   );
 }
@@ -76,7 +83,7 @@ export async function claimOf(
 
 async function outcomeOf(journal: JournalReader, taskId: string, step: PlanStep): Promise<string> {
   const claim = await claimOf(journal, taskId, step.thread, step.claimTurn);
-  const words = claim?.answer ?? step.reason;
+  const words = claim?.answer ? becauseOf(step.causedBy, claim.answer) : step.reason;
   const lines = [
     `Step ${step.id} (${step.title}): ${step.status}${step.verifiedBy ? `, verified by its ${step.verifiedBy}` : ""}`,
     words && clipMiddle(words, MAX_ANSWER_CHARS),
@@ -107,9 +114,13 @@ export async function reportOf(journal: JournalReader, taskId: string, plan: Pla
       outcomes,
       "Now give the user the final answer.",
     );
+  const chains = chainsOfCauses(plan);
   return paragraphs(
     "The plan did not complete.",
     outcomes,
+    ...chains.map((chain) => `The chain of causes:\n${chain}`),
+    chains.length > 0 &&
+      "To have a completed step done again, repeat it with redo: true. It is told what was wrong, and all that depends on it runs again.",
     "Call planning with a plan that gets around the trouble, repeating completed steps unchanged. Or call terminate with status blocked or failure, and say why.",
   );
 }

@@ -45,8 +45,9 @@ export function toolContext(
   attempt: Attempt,
   earlier?: EntryBodies["started"],
 ): Omit<ToolContext, "callable"> {
-  const { journal, models } = dependencies;
-  const room = models.roomFor({ role: "agent", model: task.spec.model });
+  const { journal } = dependencies;
+  const calls = new ModelCalls(dependencies, task, call.thread, attempt);
+  const room = calls.room("agent");
   const machine = dependencies.machine(task.id);
   const live = { id: callKey(call), attempt: String(attempt.number), kind: "output" as const };
   return {
@@ -68,7 +69,7 @@ export function toolContext(
     onOutput: (text) => journal.broadcast(task.id, { step: stepOf(task, call.thread)?.id, data: { ...live, text } }),
     notice: (text) => tell(journal, task, call.thread, [text]),
     askPerson: askerFor(journal, call, attempt),
-    askHelper: helperFor(new ModelCalls(dependencies, task, call.thread, attempt), call),
+    askHelper: helperFor(calls, call),
     // Masked first, because half of a key could no longer be recognized.
     fit: (text, maxChars) => fit(machine.workspace, journal.redact(text), maxChars),
   };

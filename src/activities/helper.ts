@@ -4,8 +4,8 @@ import type { ModelCalls } from "./model-calls.js";
 
 /** The `helper` role for one call, if the settings give it a model. Its replies are stored, and not asked for again. */
 export function helperFor(calls: ModelCalls, call: CallRef): ToolContext["askHelper"] {
-  const { models, journal } = calls.dependencies;
-  if (!models.hasHelper) return undefined;
+  const { journal } = calls.dependencies;
+  if (!calls.hasHelper) return undefined;
   let asked = 0;
   return async (system, text) => {
     const position = followUp(call.position, asked++);

@@ -22,7 +22,7 @@ export function imagesOf(calls: ModelCalls): ImageSource {
   const base64 = async ({ hash }: ImageRef) => (await dependencies.journal.image(task.id, hash)).base64;
   const describe = async (image: ImageRef) => {
     const { description } = await dependencies.journal.image(task.id, image.hash);
-    if (description !== undefined || !dependencies.models.hasEyes) return description;
+    if (description !== undefined || !calls.hasEyes) return description;
     let wasShown = true;
     const text = `The agent's task: ${clip(task.spec.prompt, 1500)}\n\nDescribe the image ${image.name}.`;
     const images = {

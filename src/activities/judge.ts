@@ -1,9 +1,10 @@
 // The `verify` role: a model that did not do the work reads the evidence for it.
 
+import { becauseOf, findCause } from "../core/causes.js";
 import { type Claim, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
 import { objectsIn } from "../core/json.js";
 import type { Failed } from "../core/protocol.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { stepOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle, formatBytes, paragraphs } from "../core/text.js";
 import { clipToTokens, estimateTokens } from "../core/tokens.js";
 import type { Message } from "../model/model.js";
@@ -17,6 +18,7 @@ const SYSTEM = `You verify an agent's claim that its assignment is done. Judge b
 Fail it if a required part is missing, if an error was left unsolved, if a file that it should have made is not there, or if its figures do not come from the evidence. Do not fail it for style, or for what was not asked.
 Reply with one JSON object and nothing else: {"passed": true or false, "reason": "one or two sentences; if it failed, what is missing"}`;
 const ONLY_JSON = 'Reply with only the JSON object: {"passed": true or false, "reason": "..."}';
+const UPSTREAM = 'If it fails because the result of an earlier step is wrong, add "causedBy" with that step\'s id.';
 
 const MAX_ASKS = 3;
 const EVIDENCE_TURNS = 40;
@@ -58,12 +60,12 @@ export async function judge(
     const text = stored[position]?.body.text ?? (await askAt(position));
     if (typeof text !== "string") return text;
     const verdict = objectsIn(text).findLast(({ passed }) => typeof passed === "boolean");
-    if (verdict)
-      return {
-        passed: verdict.passed === true,
-        reason: String(verdict.reason ?? "The verifier gave no reason."),
-        by: "judge",
-      };
+    if (verdict) {
+      const passed = verdict.passed === true;
+      const causedBy = passed ? undefined : findCause(stepsBefore(task, thread), String(verdict.causedBy))?.id;
+      const reason = becauseOf(causedBy, String(verdict.reason ?? "The verifier gave no reason."));
+      return { passed, reason, by: "judge", causedBy };
+    }
     retries.push({ role: "assistant", text: clipMiddle(text, 600), calls: [] }, { role: "user", text: ONLY_JSON });
   }
   const message =
@@ -99,6 +101,7 @@ async function caseOf(
     `# Tool calls and results\n${evidenceIn(await journal.entries(ref, ref.turn - EVIDENCE_TURNS, ref.turn), tokens * 0.4)}`,
     `# Files in the workspace\n${share(files.join("\n"), 0.07) || "None."}`,
     `# The agent's claim\n${share(paragraphs(claim.answer, JSON.stringify(claim.output)) || "It gave no answer.", 0.12)}`,
+    step && step.needs.length > 0 && UPSTREAM,
     ONLY_JSON,
   );
 }

@@ -2,9 +2,10 @@
 
 import type { ThreadRef } from "../core/entries.js";
 import type { Role } from "../core/roles.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { addCharge, addWork } from "../core/usage.js";
 import type { Completion, ModelRequest } from "../model/model.js";
+import type { Choice } from "../model/models.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { tellOnce } from "./notices.js";
@@ -12,22 +13,35 @@ import { tellOnce } from "./notices.js";
 const NO_PRICE =
   "The model's price is unknown, so its calls do not count against the budget in dollars. Set its price in tenax.toml.";
 
-type Question = Omit<ModelRequest, "model" | "origin" | "signal">;
+type Question = Omit<ModelRequest, "model" | "profile" | "origin" | "signal">;
 
 export class ModelCalls {
+  private readonly chosen: Omit<Choice, "role">;
+
   constructor(
     readonly dependencies: Dependencies,
     readonly task: TaskRecord,
     private readonly thread: ThreadRef["thread"],
     private readonly attempt: Attempt,
-  ) {}
+  ) {
+    const agent = dependencies.profiles.read().find(agentNameOf(task, thread));
+    this.chosen = { model: task.spec.model, profile: typeof agent === "string" ? undefined : agent.models };
+  }
+
+  get hasHelper(): boolean {
+    return this.dependencies.models.ownModelOf({ ...this.chosen, role: "helper" }) !== undefined;
+  }
+
+  get hasEyes(): boolean {
+    return this.dependencies.models.hasEyes(this.chosen.profile);
+  }
 
   room(role: Role): number {
-    return this.dependencies.models.roomFor({ role, model: this.task.spec.model });
+    return this.dependencies.models.roomFor({ ...this.chosen, role });
   }
 
   endpoint(role: Role) {
-    return this.dependencies.models.endpointFor({ role, model: this.task.spec.model });
+    return this.dependencies.models.endpointFor({ ...this.chosen, role });
   }
 
   /** Asks, and then runs `store` in the transaction that records the cost, so that neither exists without the other. */
@@ -36,7 +50,7 @@ export class ModelCalls {
     const { models, journal } = this.dependencies;
     const stepId = stepOf(task, thread)?.id;
     const origin = { taskId: task.id, stepId };
-    const completion = await models.complete({ ...question, model: task.spec.model, origin, signal: attempt.signal });
+    const completion = await models.complete({ ...question, ...this.chosen, origin, signal: attempt.signal });
     const { charges, notices } = completion;
     const isUnpriced = task.spec.budget.usd !== undefined && charges.some(({ usd }) => usd === undefined);
 

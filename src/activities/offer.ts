@@ -1,15 +1,15 @@
 // The tools of a thread: those that it may call, and those whose schemas its requests carry.
 
-import type { AgentProfile } from "../core/agents.js";
+import { type AgentProfile, isAmong, mayDelegateTo } from "../core/agents.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
-import { Refusal } from "../core/errors.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { agentNameOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import { matchesWildcards } from "../core/wildcards.js";
 import type { Roster } from "../settings/profiles.js";
 import { catalogueOf, FIND_TOOLS } from "../tools/find-tools.js";
-import { terminateWithOutput } from "../tools/terminate.js";
+import { planningWith } from "../tools/planning.js";
+import { terminateAfter, terminateWithOutput } from "../tools/terminate.js";
 import type { Listing, Tool } from "../tools/tool.js";
 import { type CheckedCall, definitionOf, Toolbox } from "../tools/toolbox.js";
 import type { Dependencies } from "./dependencies.js";
@@ -19,13 +19,6 @@ const BEFORE_THE_PLAN = ["planning", "ask_human", "terminate"];
 /** Up to these, the schemas of a user's servers go with every request, which spares the turn that finds them. */
 const SERVER_SCHEMAS = { tokens: 5000, shareOfWindow: 0.1, tools: 40 };
 const LOADED_SHARE_OF_WINDOW = 0.25;
-
-/** The thread's profile, or why it has none. */
-export function agentOf(roster: Roster, task: TaskRecord, thread: string): AgentProfile | string {
-  const found = roster.find(stepOf(task, thread)?.agent ?? task.spec.agent);
-  const prompt = task.spec.trial?.prompt;
-  return typeof found === "string" || prompt === undefined ? found : { ...found, prompt };
-}
 
 export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): boolean {
   return thread === ROOT_THREAD && (state.needsNewPlan === true || (spec.mode === "plan" && !state.plan));
@@ -37,13 +30,15 @@ export async function offerTo(
   thread: string,
   signal: AbortSignal,
 ): Promise<Offer> {
-  const agent = agentOf(profiles.read(), task, thread);
-  if (typeof agent === "string") throw new Refusal("conflict", agent);
-  const listings = await Promise.all(sources.map((source) => source.list(task.id, signal, agent)));
-  return new Offer(task, thread, agent, tools, listings);
+  const roster = profiles.read();
+  const agent = roster.find(agentNameOf(task, thread));
+  const listings = typeof agent === "string" ? [] : sources.map((source) => source.list(task.id, signal, agent));
+  return new Offer(task, thread, roster, tools, await Promise.all(listings));
 }
 
 export class Offer {
+  /** The thread's profile, or why it has none. */
+  readonly agent: AgentProfile | string;
   readonly callable: Tool[];
   readonly instructions: string[];
   readonly notices: string[];
@@ -52,25 +47,31 @@ export class Offer {
   constructor(
     private readonly task: TaskRecord,
     private readonly thread: string,
-    readonly agent: AgentProfile,
+    roster: Roster,
     builtIn: Tool[],
     listings: Listing[],
   ) {
-    const { outputSchema } = task.spec;
-    const withOutput = outputSchema && thread === ROOT_THREAD ? [terminateWithOutput(outputSchema)] : [];
+    this.agent = roster.find(agentNameOf(task, thread));
+    const agent = typeof this.agent === "string" ? undefined : this.agent;
+    const others = roster.profiles.filter((each) => agent && each !== agent && mayDelegateTo(agent, each.name));
     // The built-in tools come last, so that no other can take the name of one.
-    this.toolbox = new Toolbox(
-      withRecordings(task, [...listings.flatMap(({ tools }) => tools), ...builtIn, ...withOutput]),
-    );
+    const tools = [...listings.flatMap(({ tools }) => tools), ...builtIn, ...ownForms(task, thread, others)];
+    this.toolbox = new Toolbox(withRecordings(task, tools));
     const mayPlan = thread === ROOT_THREAD && task.spec.mode !== "direct";
     const all = this.toolbox.tools.map(({ name }) => name);
-    const names = agent.tools.flatMap((pattern) => all.filter((name) => matchesWildcards(pattern, name)));
+    // A person who asks for a plan gets one, from any agent.
+    const patterns = [...(mustPlanFirst(task, thread) || task.state.plan ? ["planning"] : []), ...(agent?.tools ?? [])];
+    const names = patterns.flatMap((pattern) => all.filter((name) => matchesWildcards(pattern, name)));
     this.callable = this.toolbox.named([...new Set(names)].filter((name) => mayPlan || name !== "planning"));
     this.instructions = listings.flatMap(({ instructions }) => instructions);
-    this.notices = listings.flatMap(({ notices }) => notices);
+    this.notices = [
+      ...roster.faults.map((fault) => `An agent's profile is broken, and is left out. ${fault}`),
+      ...listings.flatMap(({ notices }) => notices),
+    ];
   }
 
   check(call: ToolCall): CheckedCall {
+    if (typeof this.agent === "string") return { fault: `The call was not run. ${this.agent}` };
     return this.toolbox.check(
       call,
       mustPlanFirst(this.task, this.thread) ? BEFORE_THE_PLAN : this.callable.map(({ name }) => name),
@@ -83,7 +84,10 @@ export class Offer {
     const areFew =
       served.length <= SERVER_SCHEMAS.tools &&
       tokensOf(served) <= Math.min(SERVER_SCHEMAS.tokens, room * SERVER_SCHEMAS.shareOfWindow);
-    const waiting = this.callable.filter((tool) => (tool.group === undefined ? tool.onDemand : !areFew));
+    const preload = typeof this.agent === "string" ? [] : this.agent.preload;
+    const waiting = this.callable.filter(
+      (tool) => (tool.group === undefined ? tool.onDemand : !areFew) && !isAmong(preload, tool.name),
+    );
     const loaded = this.toolbox
       .named(this.task.state.loaded?.[this.thread] ?? [])
       .filter((tool) => waiting.includes(tool));
@@ -99,3 +103,12 @@ export class Offer {
 }
 
 const tokensOf = (tools: Tool[]) => estimateTokens(JSON.stringify(tools.map(definitionOf)));
+
+/** The tools that take a form of their own in this thread. */
+function ownForms(task: TaskRecord, thread: string, otherAgents: AgentProfile[]): Tool[] {
+  const { outputSchema } = task.spec;
+  if (thread === ROOT_THREAD)
+    return [planningWith(otherAgents), ...(outputSchema ? [terminateWithOutput(outputSchema)] : [])];
+  const earlier = stepsBefore(task, thread);
+  return earlier.length > 0 ? [terminateAfter(earlier)] : [];
+}

@@ -25,8 +25,8 @@ export async function approvedPlan(
         : draft,
     };
   }
-  const lines = draft.steps.map(({ id, title, needs, check }) => {
-    const notes = [needs.length > 0 && `needs ${needs.join(", ")}`, check && `check: ${check}`].filter(Boolean);
+  const lines = draft.steps.map(({ id, title, needs, check, agent }) => {
+    const notes = [agent, needs.length > 0 && `needs ${needs.join(", ")}`, check && `check: ${check}`].filter(Boolean);
     return `${id}. ${title}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
   });
   const text = paragraphs(`the plan "${draft.title}"`, draft.rationale, lines.join("\n"));

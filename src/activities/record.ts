@@ -4,7 +4,7 @@ import { droppedSteps, publicPlan, readySteps, unfinishedSteps } from "../core/p
 import { planMarkdown } from "../core/plan-text.js";
 import type { Activities, Change } from "../core/protocol.js";
 import { hasEnded, type TaskStatus } from "../core/task.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { isDiskFull } from "../store/disk.js";
 import type { TaskChange } from "../store/task-change.js";
 import { reportOf } from "./briefs.js";
@@ -75,7 +75,11 @@ export async function startSteps(
       );
       tx.task.state.steered = undefined;
       const started = [];
-      for (const thread of threads) started.push({ thread, turn: await tx.nextTurn({ taskId, thread }) });
+      for (const thread of threads) {
+        const agent = dependencies.profiles.read().find(agentNameOf(tx.task, thread));
+        const turnCap = typeof agent === "string" ? undefined : agent.budget.turns;
+        started.push({ thread, turn: await tx.nextTurn({ taskId, thread }), turnCap });
+      }
       return started;
     }),
   );

@@ -1,8 +1,9 @@
+import type { AgentProfile } from "../core/agents.js";
 import { NOTE, ofKind, ROOT_THREAD, type TurnRef } from "../core/entries.js";
 import type { ModelFailure } from "../core/model-failure.js";
 import type { Activities, Failed, Thought } from "../core/protocol.js";
 import type { Role } from "../core/roles.js";
-import { stepOf } from "../core/task-record.js";
+import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { cutFor } from "../model/cut.js";
 import type { ModelRequest } from "../model/model.js";
 import { priceOf } from "../model/prices.js";
@@ -51,15 +52,20 @@ export async function think(
   if (!hasReply && needsSetUp(task)) return think(dependencies, ref, attempt);
   const offer = await offerTo(dependencies, task, thread, attempt.signal);
   if (hasReply) return thoughtOf(offer, current);
+  const { agent } = offer;
+  if (typeof agent === "string") {
+    const failure = { kind: "refused" as const, message: `${agent} Put that right, then resume the task.` };
+    return { kind: "failure", failure, inboxSeen: task.inboxLast };
+  }
   await tell(journal, task, thread, offer.notices);
 
   const calls = new ModelCalls(dependencies, task, thread, attempt);
-  const inputs = await newInputs(journal, task, ref, stored, () => briefingOf(calls, ref, offer.agent, attempt.signal));
+  const inputs = await newInputs(journal, task, ref, stored, () => briefingOf(calls, ref, agent, attempt.signal));
   const inboxSeen = Math.max(task.inboxLast, ...ofKind(inputs, "message").map(({ position }) => position));
   const window = extend(stored, inputs);
   const frame: Frame = {
     role: roleOf(ref, window),
-    system: systemPrompt(offer.agent, {
+    system: systemPrompt(promptOf(task, agent), {
       computer: boxes.computer.description,
       policy: policyOfTask(dependencies.network, task.spec),
       createdAt: task.spec.createdAt,
@@ -113,6 +119,10 @@ async function askWithinWindow(calls: ModelCalls, ref: TurnRef, frame: Frame, as
     refusedTokens = tokens;
   }
 }
+
+/** An evaluation's prompt stands in for that of the task's own agent. */
+const promptOf = ({ spec }: TaskRecord, { name, prompt }: AgentProfile) =>
+  (name === spec.agent && spec.trial?.prompt) || prompt;
 
 function unlessVision(error: unknown): Failed {
   if (!(error instanceof VisionFailed)) throw error;

@@ -6,12 +6,13 @@ import { MAX_CALLS_PER_TURN, MAX_REASON_CHARS } from "../core/limits.js";
 import { filesClaimedIn } from "../core/named-files.js";
 import { outputOf } from "../core/output.js";
 import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
-import { stepOf, type TaskRecord } from "../core/task-record.js";
+import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle } from "../core/text.js";
 import { addWork } from "../core/usage.js";
 import { bash } from "../tools/bash.js";
 import { type Command, runCommand } from "../tools/commands.js";
 import { decideOn } from "./approvals.js";
+import { faultOfCitations } from "./citations.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
@@ -89,6 +90,10 @@ async function examine(
   if (task.spec.trial?.verify === false) return { passed: true, reason: "" };
   const output = !step && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
   if (output && "fault" in output) return { passed: false, reason: output.fault };
+  const agent = dependencies.profiles.read().find(agentNameOf(task, ref.thread));
+  const miscited =
+    typeof agent !== "string" && agent.citesOnlyOpenedPages && (await faultOfCitations(dependencies, ref, claim));
+  if (miscited) return { passed: false, reason: miscited };
   const check = step ? step.check : task.spec.check;
   const resolution = resolutionOf(entries, CHECK_POSITION);
   // A step's check is a command that the model wrote. The task's is the user's, but it runs what the model has written.

@@ -130,6 +130,12 @@ program
   .description("stop tasks, and remove them with their files")
   .action(async (ids) => exitWith(await (await verbs()).remove(loadSettings(), ids)));
 
+program
+  .command("agents")
+  .description("list the agents' profiles, and name those that are broken")
+  .option("--json", "print JSON")
+  .action(async (options) => exitWith(await (await import("./agents.js")).listAgents(loadSettings(), options)));
+
 const servers = program.command("mcp").description("add, list, remove and log in to MCP servers");
 
 servers

@@ -82,8 +82,12 @@ function describePlan({ title, rationale, steps }: EventData["plan"]): string {
   return [...heading, ...steps.map((step) => `  ${describeStep(step)}`)].join("\n");
 }
 
-function describeStep({ id, title, needs, status }: Step): string {
-  const notes = [needs.length > 0 && `needs ${line(needs.join(", "))}`, status !== "not_started" && status];
+function describeStep({ id, title, needs, status, agent }: Step): string {
+  const notes = [
+    agent && line(agent),
+    needs.length > 0 && `needs ${line(needs.join(", "))}`,
+    status !== "not_started" && status,
+  ];
   const note = notes.filter(Boolean).join("; ");
   return `${line(id)}. ${line(title)}${note && colors.dim(` (${note})`)}`;
 }

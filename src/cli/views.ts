@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { taskDirs } from "../computer/computer.js";
 import { BUDGET_KINDS, formatAmount } from "../core/budget.js";
-import type { Step, Task, Verifier } from "../core/task.js";
+import type { Step, Task, Used, Verifier } from "../core/task.js";
 import { count, formatBytes, oneLine, paragraphs } from "../core/text.js";
 import type { Usage, UsageTotals } from "../core/usage.js";
 import type { Settings } from "../settings/settings.js";
@@ -25,11 +25,12 @@ export function describeRow(colors: Colors, { id, status, createdAt, prompt }: T
 }
 
 export function describeTask(colors: Colors, task: Task, settings: Settings): string {
-  const { plan, usage } = task;
+  const { plan, usage, mark } = task;
   const labels = Object.entries(task.labels).map(([name, value]) => `${name}:${value}`);
   return paragraphs(
     `${colors.bold(task.id)}\n${printable(task.prompt)}`,
     plan && [`Plan: ${printable(plan.title)}`, ...plan.steps.map((step) => describeStep(colors, step))].join("\n"),
+    task.used && ["Used:", ...task.used.map(describeUsed)].join("\n"),
     task.answer && printable(task.answer),
     ...task.pending.map((item) => `${describePending(item)}\n  ${howToAnswer(task.id, item)}`),
     [
@@ -37,6 +38,7 @@ export function describeTask(colors: Colors, task: Task, settings: Settings): st
       ...Object.entries(usage.byRole).map(([role, totals]) => `  ${role}: ${describeUsage(totals)}`),
       ...Object.entries(usage.byStep).map(([step, totals]) => `  step ${printable(step)}: ${describeUsage(totals)}`),
       `Budget: ${BUDGET_KINDS.map((kind) => formatAmount(kind, task.budget[kind])).join(", ")}`,
+      mark && `Marked ${mark.right ? "right" : "wrong"}${mark.note ? `: ${printable(mark.note)}` : ""}`,
       labels.length > 0 && `Labels: ${printable(labels.join(", "))}`,
       task.temporalUrl,
     ]
@@ -45,9 +47,12 @@ export function describeTask(colors: Colors, task: Task, settings: Settings): st
   );
 }
 
-function describeStep(colors: Colors, { id, title, status, reason }: Step): string {
+const describeUsed = ({ kind, title, source }: Used) =>
+  printable(`  ${kind}: ${oneLine(title, 120)}${source && source !== title ? ` (${oneLine(source, 200)})` : ""}`);
+
+function describeStep(colors: Colors, { id, title, status, reason, agent }: Step): string {
   const why = reason ? `\n${" ".repeat(14)}${printable(oneLine(reason, 600))}` : "";
-  return `  ${paintStatus(colors, status, status.padEnd(11))} ${printable(oneLine(`${id}. ${title}`, 200))}${why}`;
+  return `  ${paintStatus(colors, status, status.padEnd(11))} ${printable(oneLine(`${id}. ${title}`, 200))}${agent ? colors.dim(` (${printable(agent)})`) : ""}${why}`;
 }
 
 function describeUsage({

@@ -33,6 +33,8 @@ export interface Claim {
   answer?: string;
   files?: string[];
   output?: unknown;
+  /** The id of the earlier step whose wrong result stopped this one. */
+  causedBy?: string;
 }
 
 /** Opaque data that came with a reply, and goes back only to the model that made it. */
@@ -77,6 +79,8 @@ export interface EntryBodies {
     claim?: Claim;
     images?: ImageRef[];
     screenshot?: string;
+    /** The addresses of the pages that the call read. */
+    opened?: string[];
     /** The thread's own background job was running, so that the same result again is probably patience. */
     whileWaiting?: boolean;
     /** The call did nothing but wait, which is never a loop. */
@@ -88,7 +92,7 @@ export interface EntryBodies {
   help: { text: string };
   /** One raw reply of the verifying model. */
   judgement: { text: string };
-  verdict: { passed: boolean; reason: string; by?: Verifier };
+  verdict: { passed: boolean; reason: string; by?: Verifier; causedBy?: string };
 }
 
 export type EntryKind = keyof EntryBodies;

@@ -13,6 +13,10 @@ export interface ProposedStep {
 export interface DraftStep extends ProposedStep {
   id: string;
   needs: string[];
+  /** No two such steps run at once. */
+  changesRepository?: boolean;
+  /** What later steps found wrong with its earlier results. */
+  complaints?: string[];
 }
 
 export interface PlanDraft {

@@ -3,11 +3,11 @@ import type { DraftStep, PlanDraft } from "./plan-draft.js";
 import type { Step, StepStatus } from "./task.js";
 import { oneLine } from "./text.js";
 
-export interface PlanStep extends Step {
+export interface PlanStep extends Step, Pick<DraftStep, "check" | "changesRepository" | "complaints"> {
   /** The step's conversation. It includes the revision that made the step, so that a reused id inherits nothing. */
   thread: string;
-  agent?: string;
-  check?: string;
+  /** It is done again, in a workspace that has what its earlier try left. */
+  isRedo?: boolean;
   /** The turn of its thread that holds its answer. */
   claimTurn?: number;
 }
@@ -20,7 +20,7 @@ export interface Plan {
 }
 
 /** A step's whole new state. */
-export type StepChange = Pick<PlanStep, "thread" | "status" | "reason" | "verifiedBy" | "claimTurn">;
+export type StepChange = Pick<PlanStep, "thread" | "status" | "reason" | "verifiedBy" | "claimTurn" | "causedBy">;
 
 const STOPPED: StepStatus[] = ["blocked", "failed", "cancelled"];
 
@@ -44,12 +44,15 @@ export function revisePlan(previous: Plan | undefined, draft: PlanDraft): Plan {
   const revision = (previous?.revision ?? 0) + 1;
   const keepable = new Set(previous?.steps.filter((step) => isDone(step) || step.status === "in_progress"));
   const steps = draft.steps.map((step, index): PlanStep => {
-    const { id, title, needs, agent, check } = step;
+    const { redo: _, ...work } = step;
     const redo = [step, ...ancestors(draft.steps, step)].some((each) => each.redo);
     const kept = redo ? undefined : [...keepable].find((old) => sameWork(old, step));
-    if (!kept) return { id, title, needs, agent, check, thread: `r${revision}s${index + 1}`, status: "not_started" };
+    if (!kept) {
+      const isRedo = (redo && previous?.steps.some((old) => old.title === step.title && old.claimTurn)) || undefined;
+      return { ...work, isRedo, thread: `r${revision}s${index + 1}`, status: "not_started" };
+    }
     keepable.delete(kept);
-    return { ...kept, id, needs };
+    return { ...kept, id: step.id, needs: step.needs };
   });
   return { title: draft.title, rationale: draft.rationale, revision, steps };
 }
@@ -62,13 +65,23 @@ export function droppedSteps(previous: Plan | undefined, next: Plan): PlanStep[]
 export function changeSteps(plan: Plan, changes: StepChange[]): Plan {
   const steps = plan.steps.map((step) => {
     const change = changes.find(({ thread }) => thread === step.thread);
-    return change ? { ...step, reason: undefined, verifiedBy: undefined, claimTurn: undefined, ...change } : step;
+    const cleared = { reason: undefined, verifiedBy: undefined, claimTurn: undefined, causedBy: undefined };
+    return change ? { ...step, ...cleared, ...change } : step;
   });
   return { ...plan, steps };
 }
 
 export function readySteps(plan: Plan): PlanStep[] {
   return plan.steps.filter((step) => step.status === "not_started" && ancestors(plan.steps, step).every(isDone));
+}
+
+/** The ready steps, but for those that must wait until another has finished changing the repository. */
+export function startableSteps(plan: Plan): PlanStep[] {
+  const ready = readySteps(plan);
+  const holder = [...plan.steps.filter(({ status }) => status === "in_progress"), ...ready].find(
+    (step) => step.changesRepository,
+  );
+  return ready.filter((step) => !step.changesRepository || step === holder);
 }
 
 /** Blocks each step that can no longer start, naming the step where the trouble began. */
@@ -97,8 +110,8 @@ function describeTrouble({ id, title, status, reason }: PlanStep): string {
   return `step ${id} (${oneLine(title, 80)}), which ${state}${reason ? `: ${oneLine(reason, 400)}` : "."}`;
 }
 
-export function publicStep({ id, title, needs, status, reason, verifiedBy }: PlanStep): Step {
-  return { id, title, needs, status, reason, verifiedBy };
+export function publicStep({ id, title, needs, status, reason, verifiedBy, agent, causedBy }: PlanStep): Step {
+  return { id, title, needs, status, reason, verifiedBy, agent, causedBy };
 }
 
 export function publicPlan({ title, rationale, steps }: Plan) {

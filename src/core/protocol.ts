@@ -41,10 +41,10 @@ export interface Outcome {
   verifiedBy?: Verifier;
   /** The turn that holds the answer, where the model ended the thread itself. */
   claimTurn?: number;
+  causedBy?: string;
 }
 
-export interface ShortClaim {
-  status: Claim["status"];
+export interface ShortClaim extends Pick<Claim, "status" | "causedBy"> {
   reason?: string;
 }
 
@@ -87,7 +87,7 @@ export interface Observed {
 }
 
 export type Verdict =
-  | { kind: "verdict"; passed: boolean; reason: string; by?: Verifier }
+  | { kind: "verdict"; passed: boolean; reason: string; by?: Verifier; causedBy?: string }
   /** A message came in, which the thread must read before it may end. */
   | { kind: "unread" };
 
@@ -101,6 +101,13 @@ export type Change =
   | { type: "report"; turn: number; position?: number }
   | { type: "planRefused"; turn: number; position: number };
 
+export interface StartedStep {
+  thread: string;
+  turn: number;
+  /** Its profile's, in place of the settings'. */
+  turnCap?: number;
+}
+
 export interface Activities {
   /** Takes a task up. Gives nothing where it has ended and nothing new came in. */
   open(input: { taskId: string }): Promise<Opening | undefined>;
@@ -109,7 +116,7 @@ export interface Activities {
   verify(input: TurnRef): Promise<Verdict | Failed | Pending>;
   record(input: { taskId: string; change: Change }): Promise<TaskStatus>;
   /** Marks steps as running and gives each one's next turn, unless the root must first read a message. */
-  startSteps(input: { taskId: string; threads: string[] }): Promise<{ thread: string; turn: number }[] | "unread">;
+  startSteps(input: { taskId: string; threads: string[] }): Promise<StartedStep[] | "unread">;
   /** Gives the retries and skips that people have asked for, each once. */
   takeSteering(input: { taskId: string }): Promise<StepControl[]>;
   stopJobs(input: ThreadRef): Promise<void>;

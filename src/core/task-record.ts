@@ -5,7 +5,7 @@ import type { Budget } from "./budget.js";
 import { type CallRef, ROOT_THREAD } from "./entries.js";
 import type { TrialSpec } from "./evals.js";
 import type { ImageRef } from "./images.js";
-import { type Plan, type PlanStep, publicPlan } from "./plan.js";
+import { ancestors, type Plan, type PlanStep, publicPlan } from "./plan.js";
 import type { Repository } from "./repository.js";
 import type { StepControl } from "./steering.js";
 import type { FileInfo, Mark, NewTask, PendingItem, Task, TaskStatus, Used, Verifier } from "./task.js";
@@ -101,6 +101,14 @@ export interface TaskRecord {
 export function stepOf(task: TaskRecord, thread: string): PlanStep | undefined {
   return task.state.plan?.steps.find((step) => step.thread === thread);
 }
+
+/** The steps whose results the thread's step builds on. */
+export function stepsBefore(task: TaskRecord, thread: string): PlanStep[] {
+  const step = stepOf(task, thread);
+  return step ? ancestors(task.state.plan?.steps ?? [], step) : [];
+}
+
+export const agentNameOf = (task: TaskRecord, thread: string): string => stepOf(task, thread)?.agent ?? task.spec.agent;
 
 /** A task that a worker has is `waiting` when it needs a person, or when all that could work is on a timer. */
 export function liveStatus({ pending, timers, plan, isPaused, needsRoom }: TaskState): {

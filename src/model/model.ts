@@ -29,6 +29,8 @@ export interface ModelRequest {
   role: Role;
   /** The model that the task named. */
   model?: string;
+  /** The models that the agent's profile gives to roles. */
+  profile?: Partial<Record<Role, string>>;
   system: string;
   messages: Message[];
   tools: ToolDefinition[];

@@ -13,7 +13,7 @@ import type { Completion, ModelRequest } from "./model.js";
 /** How long a model that failed is passed over for its fallbacks. */
 const REST_MS = 60_000;
 
-export type Choice = Pick<ModelRequest, "role" | "model">;
+export type Choice = Pick<ModelRequest, "role" | "model" | "profile">;
 
 export class Models {
   private readonly endpoints = new Map<ModelSettings, Endpoint>();
@@ -56,12 +56,14 @@ export class Models {
   }
 
   /** Whether an image could be described for a model that cannot see it. */
-  get hasEyes(): boolean {
-    return this.settings.roles.vision.model !== undefined && this.endpointFor({ role: "vision" })?.isBlind === false;
+  hasEyes(profile: Choice["profile"]): boolean {
+    const choice = { role: "vision" as const, profile };
+    return this.ownModelOf(choice) !== undefined && this.endpointFor(choice)?.isBlind === false;
   }
 
-  get hasHelper(): boolean {
-    return this.settings.roles.helper.model !== undefined;
+  /** The model that a profile or the settings give to the role itself. */
+  ownModelOf({ role, profile }: Choice): string | undefined {
+    return profile?.[role] ?? this.settings.roles[role].model;
   }
 
   async complete(request: ModelRequest): Promise<Completion> {
@@ -105,8 +107,8 @@ export class Models {
   }
 
   /** A task's own model takes the turns of its loop, and the other roles that have no model of their own. */
-  private modelOf({ role, model }: Choice): ModelSettings | undefined {
-    const ofRole = this.settings.roles[role].model;
+  private modelOf({ role, model, profile }: Choice): ModelSettings | undefined {
+    const ofRole = this.ownModelOf({ role, profile });
     return this.modelNamed((isTurn(role) ? (model ?? ofRole) : (ofRole ?? model)) ?? DEFAULT_MODEL);
   }
 

@@ -9,6 +9,7 @@ import { clip, formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import { addAgentRoutes } from "./agent-routes.js";
 import { addCaseRoutes } from "./case-routes.js";
 import { addEvaluationRoutes } from "./evaluation-routes.js";
 import { addEventRoute } from "./event-route.js";
@@ -58,6 +59,7 @@ export function createApi(services: Services): Handler {
     addMemoryRoutes,
     addEvaluationRoutes,
     addCaseRoutes,
+    addAgentRoutes,
   ])
     addRoutes(app, services);
 

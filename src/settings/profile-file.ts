@@ -1,26 +1,31 @@
 // One agent's Markdown file. docs/agents.md describes its keys.
 import { basename } from "node:path";
 import { z } from "zod";
-import { type AgentProfile, DEFAULT_COLLECTION } from "../core/agents.js";
+import { type AgentProfile, BUILT_IN_TOOLS, DEFAULT_COLLECTION } from "../core/agents.js";
 import { Refusal } from "../core/errors.js";
 import { ROLES } from "../core/roles.js";
+import { nearest } from "./file.js";
 import { type ModelSettings, unknownModel } from "./models.js";
 import { budgetSchema } from "./schema.js";
 import { splitFrontMatter, YamlFile } from "./yaml.js";
 
-/** In the order in which a model is shown them. */
-const EVERY_TOOL = [
-  ...["planning", "bash", "job", "python_execute", "str_replace_editor", "web_search", "web_fetch", "browser"],
-  ...["sql", "chart", "compare", "remember", "recall", "search_knowledge", "skill"],
-  ...["find_tools", "search_history", "sleep", "ask_human", "terminate"],
-];
-
+const INDISPENSABLE = ["find_tools", "search_history", "terminate"];
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
 
-const names = z.preprocess(
-  (given) => (typeof given === "string" ? given.split(/[\s,，]+/).filter(Boolean) : given),
-  z.array(z.string().trim().min(1), { error: "must be a list of names, which may be empty: []" }),
-);
+const listOf = (name: z.ZodType<string>) =>
+  z.preprocess(
+    (given) => (typeof given === "string" ? given.split(/[\s,，]+/).filter(Boolean) : given),
+    z.array(name, { error: "must be a list of names, which may be empty: []" }),
+  );
+
+const names = listOf(z.string().trim().min(1));
+
+const tool = z.string().superRefine((name, context) => {
+  if (name.includes("*") || name.startsWith("mcp_") || BUILT_IN_TOOLS.includes(name)) return;
+  const meant = nearest(name, BUILT_IN_TOOLS);
+  const hint = meant ? `Did you mean ${meant}?` : `There are: ${BUILT_IN_TOOLS.join(", ")}`;
+  context.addIssue({ code: "custom", message: `there is no tool named ${JSON.stringify(name)}. ${hint}` });
+});
 
 function schemaFor(models: ModelSettings[]) {
   const model = z.string().superRefine((name, context) => {
@@ -30,14 +35,16 @@ function schemaFor(models: ModelSettings[]) {
   return z.strictObject({
     name: z.string().optional(),
     description: z.string().trim().min(1).max(1024),
-    tools: names.optional(),
+    tools: listOf(tool).optional(),
+    preload: listOf(tool).optional(),
     mcp: names.optional(),
     skills: names.default(["*"]),
     knowledge: names.default([DEFAULT_COLLECTION]),
     model: model.optional(),
     models: z.strictObject(Object.fromEntries(ROLES.map((role) => [role, model.optional()]))).default({}),
     budget: budgetSchema.default({}),
-    step_turns: z.int().positive().optional(),
+    agents: names.optional(),
+    changes_repository: z.boolean().optional(),
     cites_only_opened_pages: z.boolean().default(false),
   });
 }
@@ -58,15 +65,18 @@ export function parseProfile(path: string, text: string, configured: ModelSettin
     throw refuse(`${path}:${text.trimEnd().split("\n").length}`, "the prompt is missing after the front matter.");
 
   const { description, skills, knowledge, budget, model } = given;
-  const tools = given.tools ?? EVERY_TOOL;
+  const tools = given.tools ?? BUILT_IN_TOOLS;
   const namesServers = tools.some((pattern) => pattern.startsWith("mcp_"));
-  const mcp = given.mcp ?? (given.tools === undefined || namesServers || tools.includes("*") ? ["*"] : []);
+  // Whoever lists the tools means no others to be reached, through a server or through another agent.
+  const hasAll = given.tools === undefined || tools.includes("*");
+  const mcp = given.mcp ?? (hasAll || namesServers ? ["*"] : []);
   return {
-    ...{ name, description, prompt: body, mcp, skills, knowledge, budget },
-    // No thread can do without these.
-    tools: [...tools, ...(namesServers ? [] : ["mcp_*"]), "find_tools", "search_history", "terminate"],
+    ...{ name, file: path, description, prompt: body, mcp, skills, knowledge, budget },
+    preload: given.preload ?? given.tools?.filter((each) => !each.includes("*")) ?? [],
+    agents: given.agents ?? (hasAll ? ["*"] : []),
+    tools: [...new Set([...tools, ...(mcp.length > 0 && !namesServers ? ["mcp_*"] : []), ...INDISPENSABLE])],
     models: { plan: model, agent: model, ...given.models },
-    stepTurns: given.step_turns,
+    changesRepository: given.changes_repository,
     citesOnlyOpenedPages: given.cites_only_opened_pages,
   };
 }

@@ -4,16 +4,16 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { AgentProfile } from "../core/agents.js";
 import { messageOf } from "../core/errors.js";
-import type { ModelSettings } from "./models.js";
 import { nameOfProfile, parseProfile } from "./profile-file.js";
 import { readText } from "./read-text.js";
+import type { Settings } from "./settings.js";
 
 const SHIPPED = fileURLToPath(new URL("../../agents", import.meta.url));
 
-export type Loaded = { name: string; path: string } & ({ profile: AgentProfile } | { fault: string });
+type Loaded = { name: string } & ({ profile: AgentProfile } | { fault: string });
 
 export class Roster {
-  constructor(readonly byName: ReadonlyMap<string, Loaded>) {}
+  constructor(private readonly byName: ReadonlyMap<string, Loaded>) {}
 
   get profiles(): AgentProfile[] {
     return [...this.byName.values()].flatMap((each) => ("profile" in each ? each.profile : []));
@@ -30,25 +30,17 @@ export class Roster {
     const known = this.profiles.map((profile) => profile.name).join(", ");
     return `There is no agent named ${JSON.stringify(name)}. The agents are: ${known}.`;
   }
-
-  faultOf(name: string): string | undefined {
-    const found = this.find(name);
-    return typeof found === "string" ? found : undefined;
-  }
 }
 
 export class Profiles {
   private shipped?: Loaded[];
   private last?: { stamp: string; roster: Roster };
 
-  constructor(
-    private readonly folder: string,
-    private readonly models: ModelSettings[],
-  ) {}
+  constructor(private readonly settings: Pick<Settings, "home" | "models">) {}
 
   /** Called for every turn, so a file is parsed only when it has changed. */
   read(): Roster {
-    const paths = filesIn(this.folder);
+    const paths = filesIn(this.settings.home.file("agents"));
     const stamp = paths.map((path) => [path, stampOf(path)]).join();
     if (this.last?.stamp === stamp) return this.last.roster;
     this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path));
@@ -62,10 +54,10 @@ export class Profiles {
     const name = nameOfProfile(path);
     try {
       const text = readText(path, undefined);
-      if (text === undefined) return { name, path, fault: `${path}:1: it is a link to a file that is not there.` };
-      return { name, path, profile: parseProfile(path, text, this.models) };
+      if (text === undefined) return { name, fault: `${path}:1: it is a link to a file that is not there.` };
+      return { name, profile: parseProfile(path, text, this.settings.models) };
     } catch (error) {
-      return { name, path, fault: messageOf(error) };
+      return { name, fault: messageOf(error) };
     }
   }
 }

@@ -10,6 +10,7 @@ import { Models } from "../model/models.js";
 import { priceOf } from "../model/prices.js";
 import { createLog } from "../settings/log.js";
 import { describeModel, settingOf } from "../settings/models.js";
+import { Profiles } from "../settings/profiles.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
@@ -50,6 +51,9 @@ export async function* runChecks(
     await (await openHome(settings, "stderr")).journal.close();
     return [["ok", settings.home.path]];
   });
+  const roster = new Profiles(settings).read();
+  yield { subject: "agents", level: "ok", text: roster.profiles.map(({ name }) => name).join(", ") };
+  for (const text of roster.faults) yield { subject: "agents", level: "problem", text };
   if (!settings.model) yield { subject: "model", level: "problem", text: NO_MODEL_ADVICE };
   const models = new Models(settings, redact);
   try {

@@ -149,6 +149,13 @@ export class JournalReader {
     return (await query.orderBy("turn", "desc").limit(limit).execute()).map(toEntry);
   }
 
+  /** By any thread of the task. */
+  async openedPages(taskId: string): Promise<string[]> {
+    const results = this.db.selectFrom("entries").where("task_id", "=", taskId).where("kind", "=", "result");
+    const rows = await results.select("body").where("body", "like", '%"opened":[%').execute();
+    return rows.flatMap(({ body }): string[] => JSON.parse(body).opened ?? []);
+  }
+
   async image(taskId: string, hash: string): Promise<{ base64: string; description?: string }> {
     const { base64, description } = await this.db
       .selectFrom("images")

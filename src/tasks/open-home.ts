@@ -35,7 +35,7 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
     settings,
     journal,
     knowledge: new Knowledge(settings, redact, log),
-    profiles: new Profiles(home.file("agents"), settings.models),
+    profiles: new Profiles(settings),
     hostId: home.generated("host-id", 4),
     token,
     log,

@@ -1,8 +1,12 @@
 import { z } from "zod";
+import type { AgentProfile } from "../core/agents.js";
 import { isObject, type JsonObject, tryParseJson } from "../core/json.js";
 import { MAX_PLAN_STEPS } from "../core/limits.js";
 import { draftSteps } from "../core/plan-draft.js";
-import { defineTool } from "./tool.js";
+import { oneLine } from "../core/text.js";
+import { defineTool, type Tool } from "./tool.js";
+
+const MAX_DESCRIPTION_CHARS = 400;
 
 const id = z.string().trim().min(1).max(64);
 
@@ -37,6 +41,18 @@ export const planning = defineTool({
     return { draft: { title: title || "Plan", rationale, steps: draftSteps(proposed) } };
   },
 });
+
+const withAgents = new Map<string, Tool>();
+
+/** `planning` for an agent that may give steps to these others. Each is made once, since every turn needs it. */
+export function planningWith(others: Pick<AgentProfile, "name" | "description">[]): Tool {
+  if (others.length === 0) return planning;
+  const lines = others.map(({ name, description }) => `- ${name}: ${oneLine(description, MAX_DESCRIPTION_CHARS)}`);
+  const description = `${planning.description}\nWhere one of these suits a step better than you, make it the step's agent:\n${lines.join("\n")}`;
+  const tool = withAgents.get(description) ?? { ...planning, description };
+  withAgents.set(description, tool);
+  return tool;
+}
 
 /** A step may be a string. Small models send objects with `description` and `step_index`, counted from 0 or 1. */
 function normalizeSteps(given: unknown): unknown {

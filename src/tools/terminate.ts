@@ -1,7 +1,10 @@
 import { z } from "zod";
+import { findCause } from "../core/causes.js";
+import type { Claim } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { outputOf } from "../core/output.js";
+import type { Step } from "../core/task.js";
 import { defineTool, type Observation, type Tool, type ToolContext } from "./tool.js";
 
 const schema = z.object({
@@ -13,7 +16,7 @@ const schema = z.object({
 async function end(
   { status, answer, files = [] }: z.output<typeof schema>,
   { machine }: ToolContext,
-  output?: unknown,
+  more: Pick<Claim, "output" | "causedBy"> = {},
 ): Promise<Observation> {
   const found = await Promise.all(files.map((path) => machine.workspace.stat(path)));
   const missing = files.filter((_, index) => !found[index]);
@@ -24,7 +27,7 @@ async function end(
     );
   }
   const paths = found.flatMap((entry) => (entry && !entry.isFolder ? [entry.path] : []));
-  return { text: `Reported ${status}.`, claim: { status, answer: answer?.trim(), files: paths, output } };
+  return { text: `Reported ${status}.`, claim: { status, answer: answer?.trim(), files: paths, ...more } };
 }
 
 export const terminate = defineTool({
@@ -37,6 +40,27 @@ export const terminate = defineTool({
   headline: ({ status }) => status,
   run: (args, context) => end(args, context),
 });
+
+const stepSchema = schema.extend({
+  causedBy: z.string().optional().describe("With failure: the id of an earlier step whose result is wrong"),
+});
+const stepParameters = z.toJSONSchema(stepSchema, { io: "input" });
+
+/** `terminate` for a step that builds on `earlier` ones. */
+export function terminateAfter(earlier: Pick<Step, "id" | "title">[]): Tool {
+  return defineTool({
+    ...terminate,
+    schema: stepSchema,
+    parameters: stepParameters,
+    async run({ causedBy = "", ...args }: z.output<typeof stepSchema>, context) {
+      if (args.status === "success" || /^(|none|null|n\/a)$/i.test(causedBy.trim())) return end(args, context);
+      const cause = findCause(earlier, causedBy);
+      if (cause) return end(args, context, { causedBy: cause.id });
+      const ids = earlier.map(({ id }) => id).join(", ");
+      throw new Refusal("invalid", `Not ended: causedBy must be a step that yours builds on (${ids}), or be left out.`);
+    },
+  });
+}
 
 /** `terminate` for the root of a task that has a schema for its output. */
 export function terminateWithOutput(outputSchema: JsonObject): Tool {
@@ -58,7 +82,7 @@ export function terminateWithOutput(outputSchema: JsonObject): Tool {
       if (args.status !== "success") return end(args, context);
       const found = await outputOf({ answer: args.answer, output: args.asSent }, outputSchema);
       if ("fault" in found) throw new Refusal("invalid", `Not ended. ${found.fault}`);
-      return end(args, context, found.output);
+      return end(args, context, { output: found.output });
     },
   });
 }

@@ -53,6 +53,8 @@ export interface Observation {
   images?: Image[];
   /** The path of a picture in the workspace that shows people what the call saw. */
   screenshot?: string;
+  /** The pages that the call read, besides the one in its `url` argument. */
+  opened?: string[];
   /** Tools whose schemas the thread's requests are to carry from now on. */
   loads?: string[];
   /** What the call showed of the team's knowledge, memory or skills. */
@@ -84,6 +86,8 @@ export interface Tool<Args = unknown> {
   headline(args: Args): string;
   /** What the pattern of an approval rule is held against, where that is not the headline. */
   subject?(args: Args): string;
+  /** The call is answered from a trial's recordings and does nothing, so that no rule or approval applies. */
+  isRecorded?(args: Args): boolean;
   /** Rewrites forms that models are known to send into the schema's own. */
   normalize?(args: JsonObject): JsonObject;
   /** What it throws becomes an observation. */

@@ -47,6 +47,7 @@ export function webFetch(limits: FetchLimits = LIMITS): Tool {
       if (pages.length === 1) return read;
       const next = page < pages.length ? ` Go on with page: ${page + 1}.` : "";
       return {
+        ...read,
         text: `${text.trimEnd()}\n\n[Page ${page} of ${pages.length}.${next}${isKept ? ` The whole is in ${copy}` : ""}]`,
       };
     },

@@ -102,7 +102,8 @@ async function weighClaim(
   claim: ShortClaim,
 ): Promise<Outcome | undefined> {
   if (claim.status !== "success") {
-    return { status: claim.status === "failure" ? "failed" : "blocked", reason: claim.reason, claimTurn: turn };
+    const { reason, causedBy } = claim;
+    return { status: claim.status === "failure" ? "failed" : "blocked", reason, causedBy, claimTurn: turn };
   }
   if (await planning?.goOn(state.turn)) return undefined;
   const unfinished = planning?.unfinishedReason();
@@ -114,7 +115,8 @@ async function weighClaim(
   if (verdict.kind === "failure") return { status: "blocked", reason: verdict.failure.message };
   if (verdict.passed) return { status: "completed", verifiedBy: verdict.by, claimTurn: turn };
   if (state.spent.failedVerifications++ < VERIFICATION_RETRIES) return undefined;
-  return { status: "failed", reason: `Verification kept failing: ${verdict.reason}` };
+  const { reason, causedBy } = verdict;
+  return { status: "failed", reason: `Verification kept failing: ${reason}`, causedBy };
 }
 
 async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): Promise<Outcome | undefined> {

@@ -17,10 +17,11 @@ import {
   readySteps,
   revisePlan,
   type StepChange,
+  startableSteps,
   unfinishedReason,
 } from "../core/plan.js";
 import type { PlanDraft } from "../core/plan-draft.js";
-import type { Change, Observed, Outcome } from "../core/protocol.js";
+import type { Change, Observed, Outcome, StartedStep } from "../core/protocol.js";
 import { changesFor, type StepControl } from "../core/steering.js";
 import { oneLine } from "../core/text.js";
 import { activities } from "./activities.js";
@@ -125,7 +126,7 @@ export class Planner implements Planning {
   /** Runs until no step can go further, or until the root must read a message before another starts. */
   private async runSteps(): Promise<void> {
     const startable = () =>
-      (this.plan ? readySteps(this.plan) : []).slice(0, this.limits.parallelSteps - this.running.size);
+      (this.plan ? startableSteps(this.plan) : []).slice(0, this.limits.parallelSteps - this.running.size);
     for (;;) {
       await condition(() => this.isIdle || startable().length > 0);
       const steps = startable();
@@ -139,11 +140,15 @@ export class Planner implements Planning {
         threads: steps.map(({ thread }) => thread),
       });
       if (started === "unread") return;
-      for (const each of steps) this.launch(each, started.find(({ thread }) => thread === each.thread)?.turn ?? 1);
+      for (const each of steps)
+        this.launch(
+          each,
+          started.find(({ thread }) => thread === each.thread),
+        );
     }
   }
 
-  private launch({ id, title, thread }: PlanStep, turn: number): void {
+  private launch({ id, title, thread }: PlanStep, { turn = 1, turnCap }: Partial<StartedStep> = {}): void {
     // It may have been skipped while it was being marked as running.
     if (!this.plan || this.plan.steps.some((each) => each.thread === thread && each.status === "skipped")) return;
     this.plan = changeSteps(this.plan, [{ thread, status: "in_progress" }]);
@@ -153,10 +158,11 @@ export class Planner implements Planning {
     const { ref, hostQueue } = this.root;
     const summary = oneLine(`Step ${id}: ${title}`, 80);
     const state = { turn, inboxSeen: 0, spent: NOTHING_SPENT };
+    const limits = { ...this.limits, stepTurns: turnCap ?? this.limits.stepTurns };
     const child = scope.run(() =>
       executeChild(step, {
         workflowId: this.workflowId(thread),
-        args: [{ version: 1, taskId: ref.taskId, thread, title: summary, hostQueue, limits: this.limits, state }],
+        args: [{ version: 1, taskId: ref.taskId, thread, title: summary, hostQueue, limits, state }],
         // The UI shows this both as plain text and as Markdown, so only what could make a link or a tag is escaped.
         staticSummary: summary.replace(/[[<]/g, "\\$&"),
         workflowTaskTimeout: "3s",

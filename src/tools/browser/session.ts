@@ -68,6 +68,7 @@ export class Session {
     return {
       text: paragraphs(head, !result && this.partOf(action, context.maxChars - 1200)),
       isError: Boolean(fault) || Number(/HTTP status: (\d+)/.exec(seen?.sections.get("Page") ?? "")?.[1]) >= 400,
+      opened: seen && [this.page.url],
       screenshot: picture?.name,
       images: picture && action.action === "screenshot" ? [picture] : undefined,
     };

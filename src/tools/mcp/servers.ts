@@ -1,4 +1,5 @@
 // The configured servers, and what they give a task.
+import { isAmong } from "../../core/agents.js";
 import { clip } from "../../core/text.js";
 import type { McpEntry } from "../../settings/mcp-file.js";
 import type { Settings } from "../../settings/settings.js";
@@ -33,12 +34,17 @@ export class Servers {
     [this.entries, this.pools] = [entries, pools];
   }
 
-  async list(taskId: string, signal: AbortSignal): Promise<Listing> {
-    const viewing = [...this.pools.values()].map(async (pool) => ({ pool, ...(await pool.view(taskId)) }));
+  /** Only the servers with these names are started or reached. */
+  async list(taskId: string, signal: AbortSignal, names: string[]): Promise<Listing> {
+    const viewing = [...this.pools.values()]
+      .filter(({ server }) => isAmong(names, server.name))
+      .map(async (pool) => ({ pool, ...(await pool.view(taskId)) }));
     const views = await untilAborted(Promise.all(viewing), signal);
-    const described = [...this.entries, ...views.map((view) => ({ ...view, name: view.pool.server.name }))].map(
-      (each) => ({ catalogue: undefined, ...each }),
-    );
+    const entries = this.entries.filter(({ name }) => isAmong(names, name));
+    const described = [...entries, ...views.map((view) => ({ ...view, name: view.pool.server.name }))].map((each) => ({
+      catalogue: undefined,
+      ...each,
+    }));
     const talkers = views.filter(({ catalogue }) => catalogue?.instructions?.trim()).length;
     const room = Math.min(INSTRUCTION_CHARS.each, Math.floor(INSTRUCTION_CHARS.all / talkers));
     return {

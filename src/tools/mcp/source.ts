@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { messageOf } from "../../core/errors.js";
 import { type McpEntry, rereadMcpFile } from "../../settings/mcp-file.js";
 import type { Settings } from "../../settings/settings.js";
-import type { Listing, ToolSource } from "../tool.js";
+import type { Listing, ToolSource, Wanted } from "../tool.js";
 import type { Patience } from "./pool.js";
 import type { Servers } from "./servers.js";
 
@@ -19,16 +19,22 @@ export class McpSource implements ToolSource {
     private readonly patience?: Patience,
   ) {}
 
-  async list(taskId: string, signal: AbortSignal): Promise<Listing> {
+  async list(taskId: string, signal: AbortSignal, wanted?: Wanted): Promise<Listing> {
     this.reread();
     if (this.entries.length > 0)
       this.servers ??= import("./servers.js").then(({ Servers }) => new Servers(this.settings, this.patience));
     const servers = await this.servers;
     if (!this.isClosed) servers?.configure(this.entries);
-    const listing = (await servers?.list(taskId, signal)) ?? { tools: [], instructions: [], notices: [] };
+    const patterns = wanted?.mcp ?? ["*"];
+    const listing = (await servers?.list(taskId, signal, patterns)) ?? { tools: [], instructions: [], notices: [] };
     // A list that lacks the closed servers' tools would make a call that is about to run look unknown.
     if (servers && this.isClosed) throw new Error("The worker is stopping.");
-    return this.fileFault ? { ...listing, notices: [this.fileFault, ...listing.notices] } : listing;
+    const absent = patterns
+      .filter((name) => !name.includes("*") && !this.entries.some((entry) => entry.name === name))
+      .map(
+        (name) => `The agent's profile names the MCP server ${name}, which is not configured. See \`tenax mcp ls\`.`,
+      );
+    return { ...listing, notices: [...(this.fileFault ? [this.fileFault] : []), ...absent, ...listing.notices] };
   }
 
   async release(taskId: string): Promise<void> {

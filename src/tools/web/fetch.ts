@@ -67,7 +67,7 @@ export async function readUrl(request: Request, context: ToolContext, refreshes 
         ? new Refusal(error.kind, `${error.message} To have the file, use saveAs.`)
         : error;
     });
-    return { text: `URL: ${name}\n\n${withoutSecrets(text, context)}` };
+    return { text: `URL: ${name}\n\n${withoutSecrets(text, context)}`, opened: [name] };
   }
   const page = await parse(response, bytes, context);
   if (!page)
@@ -83,7 +83,10 @@ export async function readUrl(request: Request, context: ToolContext, refreshes 
   const advice =
     page.needsScripts &&
     "[This page seems to need JavaScript. If something is missing, open it with the `browser` tool.]";
-  return { text: withoutSecrets(paragraphs(head, advice, page.text || "[The page has no text.]"), context) };
+  return {
+    text: withoutSecrets(paragraphs(head, advice, page.text || "[The page has no text.]"), context),
+    opened: [name],
+  };
 }
 
 export function saveUrl(request: Request, path: string, context: ToolContext): Promise<string> {

@@ -37,14 +37,20 @@ test.each([
 });
 
 test("the default prompt and tools take at most 3,000 tokens", async () => {
-  const agent = new Profiles("", []).read().find("general");
+  const settings = loadSettings({ TENAX_HOME: import.meta.dirname });
+  const roster = new Profiles(settings).read();
   const { ask, requests } = await wire([says("Hi.")]);
   const task = { spec: { agent: "general" }, state: {} };
-  const tools = builtInTools(loadSettings({ TENAX_HOME: import.meta.dirname }));
+  const tools = builtInTools(settings);
   const policy = { allowed: [], secrets: [] };
   await ask({
-    system: systemPrompt(agent, { computer: "A sandbox.", policy, createdAt: "2026-01-01", instructions: [] }),
-    tools: new Offer(task, "root", agent, tools, []).definitions(128_000),
+    system: systemPrompt(roster.find("general").prompt, {
+      computer: "A sandbox.",
+      policy,
+      createdAt: "2026-01-01",
+      instructions: [],
+    }),
+    tools: new Offer(task, "root", roster, tools, []).definitions(128_000),
   });
   expect(requests[0].body.tools.length).toBeGreaterThanOrEqual(8);
   expect(tokenizer.encode(JSON.stringify(requests[0].body)).length).toBeLessThanOrEqual(3000);
