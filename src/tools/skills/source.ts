@@ -1,14 +1,39 @@
+import { count } from "../../core/text.js";
+import { matchesWildcards } from "../../core/wildcards.js";
 import type { Settings } from "../../settings/settings.js";
-import type { Listing, ToolSource } from "../tool.js";
+import { type Shelf, Skills } from "../../settings/skills.js";
+import type { Listing, ToolSource, Wanted } from "../tool.js";
+import { skillTool } from "./tool.js";
+
+const MAX_NOTICES = 10;
 
 export class SkillSource implements ToolSource {
-  constructor(readonly settings: Settings) {}
+  private readonly skills: Skills;
+  private readonly listings = new WeakMap<Shelf, Map<string, Listing>>();
 
-  async list(): Promise<Listing> {
-    return { tools: [], instructions: [], notices: [] };
+  constructor({ skillFolders }: Pick<Settings, "skillFolders">) {
+    this.skills = new Skills(skillFolders);
+  }
+
+  async list(_taskId: string, _signal: AbortSignal, wanted?: Wanted): Promise<Listing> {
+    const patterns = wanted?.skills ?? ["*"];
+    if (patterns.length === 0) return { tools: [], instructions: [], notices: [] };
+    const shelf = this.skills.read();
+    const made = this.listings.get(shelf) ?? new Map<string, Listing>();
+    const listing = made.get(patterns.join()) ?? listingOf(shelf, patterns);
+    this.listings.set(shelf, made.set(patterns.join(), listing));
+    return listing;
   }
 
   async release(): Promise<void> {}
 
   async close(): Promise<void> {}
+}
+
+function listingOf({ skills, faults }: Shelf, patterns: string[]): Listing {
+  const allowed = skills.filter(({ name }) => patterns.some((pattern) => matchesWildcards(pattern, name)));
+  const notices = faults.slice(0, MAX_NOTICES).map((fault) => `A skill was not loaded. ${fault}`);
+  if (faults.length > MAX_NOTICES)
+    notices.push(`\`tenax skills ls\` names ${count(faults.length - MAX_NOTICES, "more skill")} that did not load.`);
+  return { tools: allowed.length > 0 ? [skillTool(allowed)] : [], instructions: [], notices };
 }
