@@ -4,6 +4,7 @@ import { hasEnded, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { JournalReader } from "../store/reader.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
+import { prepareLesson } from "./lessons.js";
 import { mirrorPlan } from "./record.js";
 import { resultOf } from "./result.js";
 import { takeSnapshot } from "./snapshot.js";
@@ -27,6 +28,7 @@ export async function finish(
   const result = mayEnd ? await resultOf(dependencies, await fromItsOrigin(journal, before), outcome) : undefined;
   // For a saved answer, and for what jobs wrote last. A cancel does not wait for it.
   const snapshot = mayEnd && outcome.status !== "cancelled" && (await takeSnapshot(dependencies, taskId, attempt));
+  const proposeLesson = mayEnd ? await prepareLesson(dependencies, before, outcome, attempt) : undefined;
 
   const { result: status, task } = await journal.change(taskId, (change) =>
     change.once(attempt.key, async () => {
@@ -38,6 +40,7 @@ export async function finish(
       const said = (await change.lastEntry({ taskId, thread: ROOT_THREAD }, "reply"))?.body;
       if (result.answer && result.answer !== said?.text)
         change.emit({ type: "message", data: { role: "assistant", text: result.answer } });
+      await proposeLesson?.(change);
       await change.end(outcome.status, outcome.reason);
       return change.task.status;
     }),

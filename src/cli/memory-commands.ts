@@ -1,3 +1,57 @@
-import type { AddCommands } from "./command.js";
+import { Argument, Option } from "commander";
+import { loadSettings } from "../settings/settings.js";
+import { type AddCommands, collect } from "./command.js";
 
-export const addMemoryCommands: AddCommands = () => {};
+const memories = () => import("./memory.js");
+
+const ABOUT = ["--about <subject>", "a job, host or service that it concerns; repeat for more", collect] as const;
+const ALWAYS = ["--always", "put it before every task, whatever the request"] as const;
+
+export const addMemoryCommands: AddCommands = (program, exitWith) => {
+  const memory = program.command("memory").description("review what tasks have remembered and learned");
+  const command = (usage: string, description: string) =>
+    memory.command(usage).description(description).option("--json", "print JSON");
+  const listing = (usage: string, description: string) =>
+    command(usage, description)
+      .option("--proposed", "only those that nobody has accepted")
+      .addOption(new Option("--accepted", "only accepted ones").conflicts("proposed"))
+      .option("--about <subject>", "only those about this job, host or service")
+      .option("--task <id>", "only those from this task")
+      .option("--limit <number>", "how many", "30");
+
+  listing("ls", "list memories, newest first").action(async (options) =>
+    exitWith(await (await memories()).list(loadSettings(), options)),
+  );
+  listing("search <words...>", "find memories, best first").action(async (words, options) =>
+    exitWith(await (await memories()).list(loadSettings(), { ...options, q: words.join(" ") })),
+  );
+  command("show <id>", "show a memory, with its source").action(async (id, options) =>
+    exitWith(await (await memories()).show(loadSettings(), id, options)),
+  );
+  command("add <text>", 'add a memory, which counts as accepted; "-" reads it from standard input')
+    .option(...ABOUT)
+    .option(...ALWAYS)
+    .action(async (text, options) => exitWith(await (await memories()).add(loadSettings(), text, options)));
+  command("edit <id> [text]", 'change a memory\'s text or subjects; --about "" leaves it none')
+    .option(...ABOUT)
+    .option(...ALWAYS)
+    .option("--no-always", "put it only before the tasks that it matches")
+    .action(async (id, text, options) => exitWith(await (await memories()).edit(loadSettings(), id, text, options)));
+  command("accept <id...>", "have the tasks that a memory matches follow it")
+    .option(...ALWAYS)
+    .action(async (ids, options) => exitWith(await (await memories()).accept(loadSettings(), ids, options)));
+  memory
+    .command("rm <id...>")
+    .description("delete memories")
+    .action(async (ids) => exitWith(await (await memories()).remove(loadSettings(), ids)));
+
+  program
+    .command("mark <id>")
+    .description("say whether an ended task's result was right")
+    .addArgument(new Argument("<verdict>").choices(["right", "wrong"]))
+    .argument("[note...]", 'why; with "wrong", it proposes a lesson')
+    .option("--json", "print JSON")
+    .action(async (id, verdict, note, options) =>
+      exitWith(await (await memories()).mark(loadSettings(), id, verdict === "right", note.join(" "), options)),
+    );
+};

@@ -1,12 +1,15 @@
 // What a person can do to a task. Each is one change to the journal; telling the workflow comes after.
 
 import { DEFAULT_BUDGET, describeReached, reached, spentOf } from "../core/budget.js";
+import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
+import { fromDenial, fromMark, fromMessage, fromReplan, isCorrection } from "../core/lesson-corrections.js";
 import { draftSteps } from "../core/plan-draft.js";
 import { controlFor, type StepControl } from "../core/steering.js";
-import { hasEnded, type PendingItem, type Resolution } from "../core/task.js";
+import { hasEnded, type Mark, type PendingItem, type Resolution } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskChange } from "../store/task-change.js";
+import { proposeCorrection, withdrawCorrection } from "./memories.js";
 
 const APPROVAL = { takes: ["approve"], advice: 'an approval: send {"approve": true or false}' };
 const RESPONSES: Record<PendingItem["kind"], { takes: string[]; advice: string }> = {
@@ -24,6 +27,13 @@ export async function postMessage(change: TaskChange, text: string): Promise<voi
   await change.post("message", text);
   change.emit({ type: "message", data: { role: "user", text } });
   if (hasEnded(status)) change.reopen(status === "blocked");
+}
+
+/** A person's own message, which may correct what the agent has done. */
+export async function sendMessage(change: TaskChange, text: string): Promise<void> {
+  await postMessage(change, text);
+  if (isCorrection(text) && (await change.lastEntry({ taskId: change.task.id, thread: ROOT_THREAD }, "reply")))
+    await proposeCorrection(change, fromMessage(change.asStored(text)));
 }
 
 export async function resolvePending(change: TaskChange, pendingId: string, resolution: Resolution): Promise<void> {
@@ -50,6 +60,8 @@ export async function resolvePending(change: TaskChange, pendingId: string, reso
   state.pending = state.pending.filter((each) => each !== item);
   change.emit({ type: "resolved", step: item.step, data: { id: item.id, ...resolution } });
   await change.post("resolution");
+  if (item.kind !== "budget" && "approve" in resolution && !resolution.approve && resolution.reason?.trim())
+    await proposeCorrection(change, fromDenial(item, change.asStored(resolution.reason)));
 }
 
 /** New limits replace the old ones. A plain yes allows as much again as the task began with. */
@@ -98,6 +110,20 @@ export async function requestNewPlan(change: TaskChange, reason: string | undefi
   await postMessage(change, `Make a new plan. ${reason ?? ""}`.trim());
   state.needsNewPlan = true;
   if (hasEnded(status)) state.release = false;
+  if (reason?.trim()) await proposeCorrection(change, fromReplan(change.asStored(reason)));
+}
+
+/** It replaces an earlier mark, and the lesson that that one proposed. */
+export async function markTask(change: TaskChange, { right, note: given }: Omit<Mark, "at">): Promise<void> {
+  const { status, state } = change.task;
+  if (!hasEnded(status)) throw new Refusal("conflict", `The task is ${status}. Mark it once it has ended.`);
+  const note = given ? change.asStored(given) : undefined;
+  const { mark: earlier, answer } = state;
+  if (earlier?.right === right && earlier.note === note) return;
+  state.mark = { right, note, at: new Date().toISOString() };
+  change.notice(ROOT_THREAD, `The user marked the task ${right ? "right" : "wrong"}${note ? `: ${note}` : "."}`);
+  if (earlier?.note && !earlier.right) await withdrawCorrection(change, fromMark(earlier.note, answer));
+  if (note && !right) await proposeCorrection(change, fromMark(note, answer));
 }
 
 /** On a task that has not ended, it ends a pause and cuts a wait for the model short. */

@@ -6,12 +6,21 @@ import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
-import { type FileInfo, hasEnded, type NewTask, type Resolution, type Task } from "../core/task.js";
+import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
 import { formatBytes } from "../core/text.js";
 import type { TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
-import { pause, postMessage, requestCancel, requestNewPlan, resolvePending, resume, steerStep } from "./controls.js";
+import {
+  markTask,
+  pause,
+  requestCancel,
+  requestNewPlan,
+  resolvePending,
+  resume,
+  sendMessage,
+  steerStep,
+} from "./controls.js";
 import { createTask } from "./create.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { streamEvents } from "./event-stream.js";
@@ -60,7 +69,7 @@ export class TaskService {
   }
 
   send(id: string, text: string): Promise<Task> {
-    return this.control(id, (change) => postMessage(change, text));
+    return this.control(id, (change) => sendMessage(change, text));
   }
 
   resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
@@ -81,6 +90,10 @@ export class TaskService {
 
   replan(id: string, reason?: string): Promise<Task> {
     return this.control(id, (change) => requestNewPlan(change, reason));
+  }
+
+  async mark(id: string, mark: Omit<Mark, "at">): Promise<Task> {
+    return this.present((await this.home.journal.change(id, (change) => markTask(change, mark))).task);
   }
 
   /** Cancels the tasks with all these labels that have not ended, and gives their ids once they have stopped. */
