@@ -1,6 +1,6 @@
 // Whether a memory has to do with a request. The index finds whatever shares a word; this is the threshold.
 import type { Memory } from "./memory.js";
-import { termsOf } from "./search-terms.js";
+import { termsOf, termsOfToken, tokensOf } from "./search-terms.js";
 
 const READ_CHARS = 20_000;
 const LEAST_SHARED_TERMS = 2;
@@ -10,18 +10,19 @@ const LEAST_COSINE = 0.2;
 /** Words that any request may have, and those in which lessons are phrased. */
 const COMMON = new Set(
   termsOf(
-    `a about after again all also an and any are as at be been before but by can could did do does for from get give had
-    has have how i if in into is it its just let make me my new no not now of on one only or other our out please s same
-    should so some t tell than that the their them then there these they this to up us use used was we were what when
-    where which who whole why will with would you your job task file request person failed worked
-    一下 一个 这个 那个 什么 怎么 如何 可以 需要 应该 任务 文件 问题 使用 进行 然后 现在 时候 已经 没有 不是 不要`,
+    `get give let make new one out same tell up use used whole job task file request person said agent failed worked
+    任务 文件 问题 使用 进行 不是 不要`,
   ),
 );
-/** A pair of Chinese characters with a particle or a pronoun in it is no word. */
+/** A small number, or a pair of Chinese characters with a particle or a pronoun in it. */
 const NO_WORD = /^\d{1,2}$|[的了吗呢吧把我你他她它这那]/;
 
+/** A name with dots counts only whole: two hosts have nothing in common for being in one domain. */
 export function contentTermsOf(text: string): Set<string> {
-  return new Set(termsOf(text.slice(0, READ_CHARS)).filter((term) => !COMMON.has(term) && !NO_WORD.test(term)));
+  const terms = tokensOf(text.slice(0, READ_CHARS)).flatMap((token) =>
+    token.text.includes(".") ? token.text.toLowerCase() : termsOfToken(token),
+  );
+  return new Set(terms.filter((term) => !COMMON.has(term) && !NO_WORD.test(term)));
 }
 
 /** Those that have to do with the request, best first. One whose subject is named comes before any other. */

@@ -2,15 +2,15 @@ import { createHash, randomBytes } from "node:crypto";
 import { type Selectable, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 import type { Memory, MemoryDraft, MemoryEdit, MemoryPage, MemoryQuery } from "../core/memory.js";
-import { contentTermsOf } from "../core/memory-match.js";
 import { tidySubjects } from "../core/memory-subjects.js";
-import { termsOf } from "../core/search-terms.js";
+import { indexTermsOf, termsOf } from "../core/search-terms.js";
 import { clip } from "../core/text.js";
 import type { Access } from "./access.js";
 import type { Schema } from "./schema.js";
 
 const PAGE = 100;
-const MAX_QUERY_TERMS = 300;
+const MAX_QUERY_CHARS = 20_000;
+const MAX_QUERY_TERMS = 500;
 
 /** The memories of all tasks, and their index. */
 export class Memories {
@@ -33,10 +33,7 @@ export class Memories {
     if (accepted !== undefined) query = query.where("accepted", "=", Number(accepted));
     if (always !== undefined) query = query.where("always", "=", Number(always));
     if (next) query = query.where("seq", "<", Number(next));
-    const wanted = [
-      q && anyOf(q),
-      about && `about_terms : (${termsOf(about).map(quoted).join(" AND ") || '""'})`,
-    ].filter(Boolean);
+    const wanted = [q && matching("OR", q), about && `about_terms : ${matching("AND", about)}`].filter(Boolean);
     if (wanted.length > 0) {
       query = query
         .innerJoin("memory_index", "memory_index.rowid", "seq")
@@ -110,8 +107,8 @@ export class Memories {
       digest: this.digestOf(text),
       text: this.access.encode(text),
       about: JSON.stringify(subjects),
-      text_terms: termsOf(this.masked(text)).join(" "),
-      about_terms: subjects.flatMap((subject) => termsOf(subject)).join(" "),
+      text_terms: indexTermsOf(this.masked(text)).join(" "),
+      about_terms: subjects.flatMap(indexTermsOf).join(" "),
       accepted: Number(accepted),
       always: Number(always),
       updated_at: new Date().toISOString(),
@@ -119,13 +116,9 @@ export class Memories {
   }
 }
 
-const quoted = (term: string) => `"${term.replaceAll('"', '""')}"`;
-
-/** Common words count only where there are no others. */
-function anyOf(text: string): string {
-  const telling = [...contentTermsOf(text)];
-  const terms = telling.length > 0 ? telling : termsOf(text.slice(0, MAX_QUERY_TERMS));
-  return `(${terms.slice(0, MAX_QUERY_TERMS).map(quoted).join(" OR ") || '""'})`;
+function matching(operator: "AND" | "OR", text: string): string {
+  const terms = [...new Set(termsOf(text.slice(0, MAX_QUERY_CHARS)))].slice(0, MAX_QUERY_TERMS);
+  return `("${terms.join(`" ${operator} "`)}")`;
 }
 
 function toMemory(row: Selectable<Schema["memories"]>): Memory {

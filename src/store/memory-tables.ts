@@ -38,7 +38,8 @@ export async function createMemoryTables<Schema>(db: Kysely<Schema>): Promise<vo
     "create index memories_by_task on memories (source_task)",
     "create index memories_for_all on memories (always)",
     `create virtual table memory_index using fts5 (
-      text_terms, about_terms, content = 'memories', content_rowid = 'seq', tokenize = 'porter unicode61')`,
+      text_terms, about_terms, content = 'memories', content_rowid = 'seq',
+      tokenize = "unicode61 tokenchars '-_.'")`,
     // Otherwise a deleted memory's words stay in the index until it is next merged.
     "insert into memory_index (memory_index, rank) values ('secure-delete', 1)",
     `create trigger memory_added after insert on memories begin ${ADD} end`,
