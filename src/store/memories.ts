@@ -77,7 +77,11 @@ export class Memories {
   remove(id: string): Promise<void> {
     return this.write(async (memories) => {
       await memories.get(id);
-      await memories.access.db.deleteFrom("memories").where("id", "=", id).execute();
+      const { db } = memories.access;
+      // Otherwise its text stays in the file until the room is used again.
+      await sql`pragma secure_delete = on`.execute(db);
+      await db.deleteFrom("memories").where("id", "=", id).execute();
+      await sql`pragma secure_delete = off`.execute(db);
     });
   }
 

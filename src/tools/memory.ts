@@ -34,7 +34,11 @@ const remember = defineTool({
     const given = firstOf(args, TEXT_NAMES);
     const text = typeof given === "object" ? JSON.stringify(given) : given;
     const named = text !== undefined && typeof args.key === "string" ? `${args.key}: ${text}` : text;
-    return { text: named, about: listOf(firstOf(args, ABOUT_NAMES)) };
+    return {
+      ...without(args, ["key", ...TEXT_NAMES, ...ABOUT_NAMES]),
+      text: named,
+      about: listOf(firstOf(args, ABOUT_NAMES)),
+    };
   },
   async run({ text, about }, { memory }) {
     const { outcome } = await memory.remember(text, about);
@@ -51,7 +55,10 @@ const recall = defineTool({
   replay: "safe",
   effect: () => "read",
   headline: ({ query }) => query || "the newest",
-  normalize: (args) => ({ query: QUERY_NAMES.flatMap((name) => args[name] ?? []).join(" ") }),
+  normalize: (args) => ({
+    ...without(args, QUERY_NAMES),
+    query: QUERY_NAMES.flatMap((name) => args[name] ?? []).join(" "),
+  }),
   async run({ query }, { memory, maxChars }) {
     const found = await memory.recall(query === "*" ? undefined : query, MAX_RECALLED);
     let chars = 0;
@@ -81,6 +88,10 @@ export const memoryTools: Tool[] = [remember, recall];
 function lineOf({ text, about, sourceTask, createdAt }: Memory): string {
   const source = `from ${sourceTask ? `task ${sourceTask}` : "a person"}, ${createdAt.slice(0, 10)}`;
   return `- ${JSON.stringify(text)} (${about.length > 0 ? `about ${JSON.stringify(about)}; ` : ""}${source})`;
+}
+
+function without(args: JsonObject, names: string[]): JsonObject {
+  return Object.fromEntries(Object.entries(args).filter(([name]) => !names.includes(name)));
 }
 
 function firstOf(args: JsonObject, names: string[]): unknown {
