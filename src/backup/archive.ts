@@ -16,7 +16,7 @@ export const FORMAT = 1;
 export const JOURNAL = "journal.db";
 export const TEMPORAL = "temporal.db";
 const MANIFEST = "tenax-backup.json";
-const MEMBER = /^(tenax-backup\.json|(journal|temporal)\.db|(home|task-[\w-]+)\/\w+\.pack)$/;
+const MEMBER = /^(tenax-backup\.json|(journal|temporal|knowledge)\.db|(home|task-[\w-]+)\/\w+\.pack)$/;
 
 const snapshotId = z.string().regex(/^\w*$/);
 const manifestSchema = z.object({

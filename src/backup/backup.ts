@@ -9,6 +9,7 @@ import { describeLeftOut } from "../computer/snapshots/snapshots.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { TASK_STATUSES } from "../core/task.js";
+import { KNOWLEDGE_FILE } from "../knowledge/knowledge.js";
 import type { Settings } from "../settings/settings.js";
 import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
@@ -19,7 +20,7 @@ import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArch
 
 /** What is copied in another way, and what belongs to the processes that run now. */
 const NOT_OF_HOME =
-  /^(tasks|boxes|locks|reserve|service\.env|lost\+found|(server|temporal)\.json|(journal|temporal)\.db.*|[^/]*\.(log|lock)(-journal)?|browser-profiles\/[^/]+\/Singleton\w+)$/;
+  /^(tasks|boxes|locks|reserve|service\.env|lost\+found|(server|temporal)\.json|(journal|temporal|knowledge)\.db.*|[^/]*\.(log|lock)(-journal)?|browser-profiles\/[^/]+\/Singleton\w+)$/;
 /** Without jobs' claims and process ids, a restored home can neither attach to the original's processes nor kill them. */
 const NOT_OF_TASK = new RegExp(`^(jobs|edits|snapshots/drafts|snapshots\\.old|scratch/${SHELL_STATE})$`);
 
@@ -56,6 +57,8 @@ export async function backUp(settings: Settings, given: string): Promise<BackupR
     const own = await withSchedulesAtRest(home, () => homePart(parts).take(from, { skips: NOT_OF_HOME }));
     const createdAt = new Date().toISOString();
     await copyDatabase(home.file(JOURNAL), join(parts, JOURNAL));
+    if (existsSync(home.file(KNOWLEDGE_FILE)))
+      await copyDatabase(home.file(KNOWLEDGE_FILE), join(parts, KNOWLEDGE_FILE));
     const { tasks, leftOut } = await copyTasks(from, parts);
     await writeArchive(parts, { format: FORMAT, createdAt, from, home: own.id, tasks }, draft);
     await syncToDisk(draft);

@@ -8,6 +8,7 @@ import { callKey, ROOT_THREAD } from "../core/entries.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { taskQueueOf } from "../core/protocol.js";
 import { hasEnded, TASK_STATUSES } from "../core/task.js";
+import { KNOWLEDGE_FILE } from "../knowledge/knowledge.js";
 import { Home } from "../settings/home.js";
 import { createLog } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
@@ -41,7 +42,8 @@ export async function restore(settings: Settings, file: string, say: (line: stri
     await homePart(parts).restore(manifest.home, draft.path, move);
     draft.create();
     await rename(join(parts, JOURNAL), draft.file(JOURNAL));
-    await rename(join(parts, TEMPORAL), draft.file(TEMPORAL)).catch(ignoring("ENOENT"));
+    for (const name of [TEMPORAL, KNOWLEDGE_FILE])
+      await rename(join(parts, name), draft.file(name)).catch(ignoring("ENOENT"));
 
     const journal = await Journal.open(draft.file(JOURNAL), (text) => text);
     const workflows = await restoreTasks(journal, manifest, parts, draft, target).finally(() => journal.close());

@@ -1,34 +1,228 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sha256 } from "../computer/hash.js";
+import { DEFAULT_COLLECTION } from "../core/agents.js";
 import type { Briefing, BriefingRequest } from "../core/briefing.js";
+import { messageOf, Refusal } from "../core/errors.js";
+import {
+  type DocumentInfo,
+  type IndexStatus,
+  type KnowledgeDocument,
+  type KnowledgeQuery,
+  type NewDocument,
+  SEARCH_WAYS,
+  type SearchResults,
+  type StoredDocument,
+} from "../core/knowledge.js";
 import type { Redact } from "../core/secrets.js";
+import { oneLine } from "../core/text.js";
+import { matchesWildcards } from "../core/wildcards.js";
 import type { Log } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
-import type { ToolContext, ToolSource } from "../tools/tool.js";
+import { isDiskFull } from "../store/disk.js";
+import { KnowledgeStore } from "../store/knowledge-store.js";
+import type { Listing, Tool, ToolContext, ToolSource } from "../tools/tool.js";
+import { briefingFrom } from "./briefing.js";
+import { passagesOf } from "./passages.js";
+import { rewritten } from "./rewrite.js";
+import { type Hit, type Search, search } from "./search.js";
+import { searchKnowledge } from "./tool.js";
+import { Vectors } from "./vectors.js";
 
 export const KNOWLEDGE_FILE = "knowledge.db";
+const ALL = ["*"];
+const SWEEP_MS = { idle: 1000, most: 60_000 };
+
+interface Opened {
+  store: KnowledgeStore;
+  vectors?: Vectors;
+}
 
 /** The team's documents. Every process has one, so it opens and loads nothing until it is used. */
 export class Knowledge {
   readonly tools: ToolSource = {
-    list: async () => ({ tools: [], instructions: [], notices: [] }),
+    list: (_taskId, _signal, wanted) => this.listing(wanted?.knowledge ?? ALL),
     release: async () => {},
     close: async () => {},
   };
+  private readonly path: string;
+  private readonly toolsByPatterns = new Map<string, Tool>();
+  private opening?: Promise<Opened>;
 
   constructor(
-    readonly settings: Settings,
-    readonly redact: Redact,
-    readonly log: Log,
-  ) {}
+    private readonly settings: Settings,
+    private readonly redact: Redact,
+    private readonly log: Log,
+  ) {
+    this.path = settings.home.file(KNOWLEDGE_FILE);
+  }
 
+  /** `hash` is that of the file that the text was read from. */
+  async add(given: NewDocument, hash?: string): Promise<StoredDocument> {
+    // SQLite's driver ends a text at a NUL.
+    const clean = (text: string) => this.redact(text).replaceAll("\0", "");
+    const [title, source] = [clean(given.title), given.source && clean(given.source)];
+    const text = clean(given.text).replace(/\r\n?/g, "\n");
+    if (!text.trim()) throw new Refusal("invalid", "The document has no text.");
+    const { collection = DEFAULT_COLLECTION } = given;
+    const own = hash ?? sha256(JSON.stringify([title, text]));
+    const id = sha256(JSON.stringify([collection, source ?? [own]])).slice(0, 12);
+    const { store } = await this.open();
+    const earlier = await store.find(id);
+    if (earlier?.hash === own && earlier.title === title) return { ...earlier, change: "unchanged" };
+    const label = `${title}\n${source ? nameIn(source).replace(/\.\w+$/, "") : ""}`;
+    return store.put({ id, title, source, collection, hash: own, text }, label, passagesOf(text));
+  }
+
+  async addFile(
+    { source, title, collection }: { source: string; title?: string; collection?: string },
+    bytes: Buffer,
+    signal: AbortSignal,
+  ): Promise<StoredDocument> {
+    const { readFile } = await import("./read-file.js");
+    const read = await readFile(nameIn(source), bytes, signal);
+    return this.add({ title: title ?? read.title, text: read.text, source, collection }, sha256(bytes));
+  }
+
+  /** In the order of their ids. Here and below, `*` in a collection's name stands for any text. */
+  async list(after: string, limit: number, collections = ALL): Promise<DocumentInfo[]> {
+    const seen = await this.seeing(collections);
+    return seen ? seen.store.list(after, limit, seen.names) : [];
+  }
+
+  async read(id: string, collections = ALL): Promise<KnowledgeDocument> {
+    const seen = await this.seeing(collections);
+    const [info, text] = [await seen?.store.find(id), await seen?.store.textOf(id)];
+    if (!info || text === undefined || !seen?.names.includes(info.collection)) throw noDocument(id);
+    return { ...info, text };
+  }
+
+  async remove(id: string): Promise<void> {
+    if (!(await (await this.existing())?.store.remove(id))) throw noDocument(id);
+  }
+
+  async hits({ collections = ALL, queries, ...rest }: Search): Promise<{ hits: Hit[]; notices: string[] }> {
+    const seen = await this.seeing(collections);
+    if (!seen) return { hits: [], notices: [] };
+    const within = seen.isAll ? undefined : seen.names;
+    return search(seen.store, seen.vectors, { ...rest, queries: queries.map(this.redact), collections: within });
+  }
+
+  async search({ q, limit = 10, collection = "*", by }: KnowledgeQuery, signal: AbortSignal): Promise<SearchResults> {
+    if (by === "vectors" && !this.settings.knowledge.embeddings)
+      throw new Refusal("invalid", "There are no vectors to search. Name a model in [knowledge.embeddings].");
+    const { hits, notices } = await this.hits({ queries: [q], collections: [collection], by, signal });
+    const results = hits.slice(0, limit).map(({ document, headings, text, score, strength }) => ({
+      ...{ title: document.title, text, headings, source: document.source, collection: document.collection },
+      ...{ documentId: document.id, score, foundBy: SEARCH_WAYS.filter((way) => way in strength) },
+    }));
+    return { results, notices };
+  }
+
+  /** A task can do without its knowledge, so a failure here is only a notice. */
   async briefing(
-    _request: BriefingRequest,
-    _asker: { collections: string[]; askHelper: ToolContext["askHelper"]; signal: AbortSignal },
+    { prompt, step, maxTokens }: BriefingRequest,
+    asker: { collections: string[]; askHelper: ToolContext["askHelper"]; signal: AbortSignal },
   ): Promise<Briefing> {
-    return { used: [] };
+    const { collections, askHelper, signal } = asker;
+    const { budgetTokens, rewriteQueries } = this.settings.knowledge;
+    try {
+      const seen = budgetTokens > 0 && (await this.seeing(collections));
+      if (!seen) return { used: [] };
+      const rewrite = rewriteQueries && askHelper && !step ? await rewritten(prompt, askHelper) : undefined;
+      const queries = [step ?? [], prompt, rewrite?.query ?? []].flat();
+      const { hits, notices } = await this.hits({ queries, collections, signal });
+      const briefing = await briefingFrom(seen.store, hits, Math.min(budgetTokens, maxTokens));
+      return { ...briefing, notices: notices.concat(rewrite?.notice ?? []) };
+    } catch (error) {
+      signal.throwIfAborted();
+      return { used: [], notices: [this.unusable(error)] };
+    }
+  }
+
+  async status(): Promise<IndexStatus> {
+    const { store, vectors } = (await this.existing()) ?? {};
+    const passages = (await store?.passageCount()) ?? 0;
+    return vectors?.status(passages) ?? { model: this.settings.knowledge.embeddings?.model, passages, pending: 0 };
+  }
+
+  /** Embeds what waits, for about so long. A failure is in the status. */
+  async embedFor(ms: number): Promise<IndexStatus> {
+    const vectors = (await this.existing())?.vectors;
+    const deadline = Date.now() + ms;
+    while ((await vectors?.embedNext().catch(() => false)) && Date.now() < deadline);
+    return this.status();
   }
 
   /** A server's work in the background. */
-  async sweepUntil(_signal: AbortSignal): Promise<void> {}
+  async sweepUntil(signal: AbortSignal): Promise<void> {
+    if (!this.settings.knowledge.embeddings) return;
+    for (let pause = SWEEP_MS.idle; !signal.aborted; ) {
+      try {
+        const vectors = (await this.existing())?.vectors;
+        while (!signal.aborted && (await vectors?.embedNext()));
+        pause = SWEEP_MS.idle;
+      } catch (error) {
+        if (pause === SWEEP_MS.idle && !signal.aborted) this.log.warn(`Embedding is held up. ${messageOf(error)}`);
+        pause = Math.min(pause * 2, SWEEP_MS.most);
+      }
+      await sleep(pause, undefined, { signal }).catch(() => {});
+    }
+  }
 
-  async close(): Promise<void> {}
+  async close(): Promise<void> {
+    const opened = await this.opening?.catch(() => undefined);
+    await opened?.vectors?.close();
+    await opened?.store.close();
+  }
+
+  private async listing(collections: string[]): Promise<Listing> {
+    const none = { tools: [], instructions: [], notices: [] };
+    try {
+      if (!(await this.seeing(collections))) return none;
+    } catch (error) {
+      return { ...none, notices: [this.unusable(error)] };
+    }
+    const tool = this.toolsByPatterns.get(collections.join()) ?? searchKnowledge(this, collections);
+    this.toolsByPatterns.set(collections.join(), tool);
+    return { ...none, tools: [tool] };
+  }
+
+  private unusable(error: unknown): string {
+    return `The task goes on without the team's knowledge. ${oneLine(messageOf(error), 400)}`;
+  }
+
+  /** Undefined unless a collection with documents fits one of the patterns. */
+  private async seeing(patterns: string[]): Promise<(Opened & { names: string[]; isAll: boolean }) | undefined> {
+    const opened = patterns.length > 0 ? await this.existing() : undefined;
+    const all = (await opened?.store.collections()) ?? [];
+    const names = all.filter((name) => patterns.some((pattern) => matchesWildcards(pattern, name)));
+    return opened && names.length > 0 ? { ...opened, names, isAll: names.length === all.length } : undefined;
+  }
+
+  private async existing(): Promise<Opened | undefined> {
+    return this.opening || existsSync(this.path) ? this.open() : undefined;
+  }
+
+  private open(): Promise<Opened> {
+    this.opening ??= this.openFile().catch((error) => {
+      this.opening = undefined;
+      if (error instanceof Refusal || isDiskFull(error)) throw error;
+      const fix = "Restore it, or delete it and add the documents again.";
+      throw new Refusal("conflict", `Cannot open ${this.path} (${messageOf(error)}). ${fix}`);
+    });
+    return this.opening;
+  }
+
+  private async openFile(): Promise<Opened> {
+    const store = await KnowledgeStore.open(this.path);
+    const { embeddings } = this.settings.knowledge;
+    if (!embeddings) return { store };
+    const { Embedder } = await import("../model/embeddings.js");
+    return { store, vectors: new Vectors(store.vectors, new Embedder(embeddings, this.settings), this.redact) };
+  }
 }
+
+const nameIn = (source: string) => source.split(/[/\\]/).findLast(Boolean) ?? source;
+
+const noDocument = (id: string) => new Refusal("not_found", `There is no document ${oneLine(id, 100)}.`);

@@ -15,9 +15,9 @@ import { type ModelSettings, settingOf } from "../settings/models.js";
 import type { Settings } from "../settings/settings.js";
 
 export const LOCAL_WINDOW = 16_384;
+const EMBEDDING_WINDOW = 2048;
 export const GET_LLAMA =
   "Install llama.cpp, for example with `brew install llama.cpp`, so that llama-server is on your PATH.";
-const LOG_FILE = "llama.log";
 
 export const llamaPrefix = ({ cacheDir }: Settings) => join(cacheDir, "llama.cpp");
 
@@ -27,6 +27,20 @@ export function llamaProgram(settings: Settings): string | undefined {
 
 type Address = Required<Pick<ModelSettings, "baseUrl" | "apiKey">>;
 
+function launchFor(use: ModelSettings | "embeddings"): { flags: string[]; logFile: string; fix: string } {
+  if (use === "embeddings") {
+    // An embedding model takes a text in one batch.
+    const sizes = ["--ctx-size", "--batch-size", "--ubatch-size"].flatMap((flag) => [flag, String(EMBEDDING_WINDOW)]);
+    return {
+      flags: ["--embeddings", ...sizes],
+      logFile: "llama-embeddings.log",
+      fix: "Correct knowledge.embeddings.file.",
+    };
+  }
+  const fix = `Correct ${settingOf(use, "file")}, or run \`tenax init\`.`;
+  return { flags: ["--ctx-size", String(use.contextWindow), "--jinja"], logFile: "llama.log", fix };
+}
+
 export class LocalServer {
   private child?: ChildProcess;
   private ready?: Promise<Address>;
@@ -35,7 +49,7 @@ export class LocalServer {
 
   constructor(
     private readonly file: string,
-    private readonly model: ModelSettings,
+    private readonly use: ModelSettings | "embeddings",
     private readonly settings: Settings,
   ) {}
 
@@ -53,32 +67,19 @@ export class LocalServer {
   }
 
   private async start(): Promise<Address> {
-    const { file, model, apiKey } = this;
+    const { file, apiKey } = this;
+    const { flags, logFile, fix } = launchFor(this.use);
     const { home } = this.settings;
     const program = llamaProgram(this.settings);
     if (!program) throw new SetupError(GET_LLAMA);
-    if (!existsSync(file))
-      throw new SetupError(`There is no file ${file}. Correct ${settingOf(model, "file")}, or run \`tenax init\`.`);
+    if (!existsSync(file)) throw new SetupError(`There is no file ${file}. ${fix}`);
     const mark = sha256(home.path).slice(0, 16);
     await killOrphans(mark);
 
     const port = await freePort(0);
-    const window = String(model.contextWindow);
     // With one slot each request has the whole window, and parallel steps take turns.
-    const args = [
-      "--model",
-      file,
-      "--host",
-      LOOPBACK,
-      "--port",
-      String(port),
-      "--ctx-size",
-      window,
-      "--parallel",
-      "1",
-      "--jinja",
-    ];
-    const output = openSync(home.file(LOG_FILE), "w");
+    const args = ["--model", file, "--host", LOOPBACK, "--port", String(port), "--parallel", "1", ...flags];
+    const output = openSync(home.file(logFile), "w");
     const env = { ...process.env, LLAMA_API_KEY: apiKey, TENAX_LLAMA: `${mark}.${process.pid}` };
     const child = spawn(program, args, { env, stdio: ["ignore", output, output] });
     closeSync(output);
@@ -100,8 +101,8 @@ export class LocalServer {
         return { baseUrl: `${origin}/v1`, apiKey };
       await sleep(100);
     }
-    const said = oneLine(home.read(LOG_FILE)?.split("\n").at(-1) ?? "", 200);
-    throw new SetupError(`llama.cpp could not load ${file} (${said}). See ${home.file(LOG_FILE)}.`);
+    const said = oneLine(home.read(logFile)?.split("\n").at(-1) ?? "", 200);
+    throw new SetupError(`llama.cpp could not load ${file} (${said}). See ${home.file(logFile)}.`);
   }
 }
 

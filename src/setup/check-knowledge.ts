@@ -1,6 +1,45 @@
+import { messageOf } from "../core/errors.js";
+import { createRedactor } from "../core/secrets.js";
+import { count } from "../core/text.js";
+import { Knowledge } from "../knowledge/knowledge.js";
+import { Embedder } from "../model/embeddings.js";
+import type { EmbeddingSettings } from "../settings/knowledge.js";
+import { createLog } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
 import type { Finding } from "./checks.js";
 
-export async function checkKnowledge(_settings: Settings): Promise<Finding[]> {
-  return [];
+const PATIENCE_MS = 60_000;
+
+export async function checkKnowledge(settings: Settings): Promise<Finding[]> {
+  const redact = createRedactor(settings.secrets);
+  const { embeddings } = settings.knowledge;
+  const findings: Finding[] = [];
+  const knowledge = new Knowledge(settings, redact, createLog("silent", redact));
+  try {
+    const { passages, pending } = await knowledge.status();
+    const waiting = `, ${pending} not embedded yet. A running server embeds them, and so does \`tenax knowledge add\`.`;
+    const text = count(passages, "passage") + (pending > 0 ? waiting : embeddings ? "" : ", searched by full text");
+    if (passages > 0) findings.push({ subject: "knowledge", level: pending > 0 ? "warning" : "ok", text });
+  } catch (error) {
+    findings.push({ subject: "knowledge", level: "problem", text: messageOf(error) });
+  } finally {
+    await knowledge.close();
+  }
+  if (embeddings) findings.push(await checkEmbeddings(embeddings, settings));
+  return findings.map((finding) => ({ ...finding, text: redact(finding.text) }));
+}
+
+async function checkEmbeddings(model: EmbeddingSettings, settings: Settings): Promise<Finding> {
+  const subject = "embeddings";
+  const embedder = new Embedder(model, settings);
+  try {
+    const [vector] = await embedder.embed("query", ["Is it working?"], AbortSignal.timeout(PATIENCE_MS));
+    if (!vector) throw new Error(`${embedder.description} gave an empty vector.`);
+    return { subject, level: "ok", text: `${embedder.description}, ${vector.length} dimensions` };
+  } catch (error) {
+    const fix = "Until [knowledge.embeddings] works, search is by full text alone.";
+    return { subject, level: "problem", text: `${messageOf(error)} ${fix}` };
+  } finally {
+    await embedder.close();
+  }
 }

@@ -1,0 +1,207 @@
+// Documents, their passages, and the full-text index.
+import { setImmediate as breathe } from "node:timers/promises";
+import { type Selectable, sql } from "kysely";
+import { Refusal } from "../core/errors.js";
+import type { DocumentInfo, Passage, StoredDocument } from "../core/knowledge.js";
+import { indexTermsOf } from "../core/search-terms.js";
+import { type KnowledgeDb, type KnowledgeSchema, listOf, migrateKnowledge, versionsIn } from "./knowledge-tables.js";
+import { VectorStore } from "./knowledge-vectors.js";
+import { openSqlite } from "./sqlite.js";
+
+const PASSAGES_A_STEP = 100;
+/** A draft that has not grown for so long was left by a process that died. */
+const ABANDONED_MS = 10 * 60_000;
+const HEADING_WEIGHT = 3;
+
+export interface FoundPassage extends Passage {
+  id: number;
+  document: DocumentInfo;
+}
+
+type Draft = Omit<DocumentInfo, "passages" | "updatedAt"> & { text: string };
+
+export class KnowledgeStore {
+  readonly vectors: VectorStore;
+
+  private constructor(private readonly db: KnowledgeDb) {
+    this.vectors = new VectorStore(db);
+  }
+
+  static async open(path: string): Promise<KnowledgeStore> {
+    const db = await openSqlite<KnowledgeSchema>(path);
+    await migrateKnowledge(db).catch(async (error) => {
+      await db.destroy();
+      throw error;
+    });
+    return new KnowledgeStore(db);
+  }
+
+  close(): Promise<void> {
+    return this.db.destroy();
+  }
+
+  /** Readers see the earlier version until this one is whole. `label` is searched as if it headed every passage. */
+  async put({ text, ...draft }: Draft, label: string, passages: Iterable<Passage>): Promise<StoredDocument> {
+    const { version } = await this.write(async (tx) => {
+      const made = await tx
+        .insertInto("versions")
+        .values({ ...draft, source: draft.source ?? null, state: "draft", passages: 0, updated_at: now() })
+        .returning("version")
+        .executeTakeFirstOrThrow();
+      await tx.insertInto("texts").values({ version: made.version, text }).execute();
+      return made;
+    });
+    for (const batch of batchesOf(passages)) {
+      await this.write((tx) => addPassages(tx, version, label, batch));
+      await breathe();
+    }
+    const stored = await this.write(async (tx): Promise<StoredDocument> => {
+      const replaced = await retire(tx, draft.id);
+      const row = await changeDraft(tx, version, 0, "live");
+      return { ...infoOf(row), change: replaced ? "updated" : "added" };
+    });
+    await this.purge();
+    return stored;
+  }
+
+  async remove(id: string): Promise<DocumentInfo | undefined> {
+    const removed = await this.write((tx) => retire(tx, id));
+    await this.purge();
+    return removed && infoOf(removed);
+  }
+
+  async find(id: string): Promise<DocumentInfo | undefined> {
+    const row = await this.live().selectAll().where("id", "=", id).executeTakeFirst();
+    return row && infoOf(row);
+  }
+
+  async textOf(id: string): Promise<string | undefined> {
+    const texts = this.live().innerJoin("texts", "texts.version", "versions.version");
+    return (await texts.select("text").where("id", "=", id).executeTakeFirst())?.text;
+  }
+
+  /** In the order of their ids. */
+  async list(after: string, limit: number, collections: string[]): Promise<DocumentInfo[]> {
+    const rows = this.live().selectAll().where("id", ">", after).where(sql`+collection`, "in", listOf(collections));
+    return (await rows.orderBy("id").limit(limit).execute()).map(infoOf);
+  }
+
+  /** It hops from one to the next along the index, because every turn asks. */
+  async collections(): Promise<string[]> {
+    const { rows } = await sql<{ name: string }>`
+      with recursive names (name) as (
+        select '' union all
+        select (select min(collection) from versions where state = 'live' and collection > name)
+        from names where name is not null)
+      select name from names where name > ''`.execute(this.db);
+    return rows.map(({ name }) => name);
+  }
+
+  async passageCount(): Promise<number> {
+    const sum = sql<number>`coalesce(sum(passages), 0)`.as("sum");
+    return (await this.live().select(sum).executeTakeFirstOrThrow()).sum;
+  }
+
+  /** In how many passages each term is. One that is in none is left out. */
+  async countsOf(terms: string[]): Promise<Map<string, number>> {
+    const rows = await this.db.selectFrom("term_counts").selectAll().where("term", "in", listOf(terms)).execute();
+    return new Map(rows.map(({ term, doc }) => [term, doc]));
+  }
+
+  /** The passages with any of the terms, best first by BM25. */
+  async matching(terms: string[], limit: number, collections?: string[]): Promise<number[]> {
+    if (terms.length === 0) return [];
+    const anyTerm = terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" OR ");
+    const isSeen = collections
+      ? sql`(select version from passages where id = terms.rowid) in ${versionsIn(collections)}`
+      : sql`1`;
+    const { rows } = await sql<{ id: number }>`
+      select rowid as id from terms where terms match ${anyTerm} and ${isSeen}
+      order by bm25(terms, ${HEADING_WEIGHT}, 1) limit ${limit}`.execute(this.db);
+    return rows.map(({ id }) => id);
+  }
+
+  /** Those of them whose documents are live. A document's passages have rising ids. */
+  async passages(ids: number[]): Promise<FoundPassage[]> {
+    const { rows } = await sql<Selectable<KnowledgeSchema["versions"]> & Passage & { passage: number }>`
+      select passages.id as passage, headings, text, versions.* from passages cross join versions using (version)
+      where passages.id in ${listOf(ids)} and state = 'live'`.execute(this.db);
+    return rows.map((row) => ({ id: row.passage, headings: row.headings, text: row.text, document: infoOf(row) }));
+  }
+
+  private live() {
+    return this.db.selectFrom("versions").where("state", "=", sql.lit("live" as const));
+  }
+
+  private write<T>(work: (tx: KnowledgeDb) => Promise<T>): Promise<T> {
+    return this.db.transaction().execute(work);
+  }
+
+  /** Deletes retired versions, and what a crash left. */
+  private async purge(): Promise<void> {
+    const longAgo = new Date(Date.now() - ABANDONED_MS).toISOString();
+    const dead = sql`(select version from versions where state = 'retired' or state = 'draft' and updated_at < ${longAgo})`;
+    while ((await sql`select 1 from ${dead} limit 1`.execute(this.db)).rows.length > 0) {
+      await this.write(async (tx) => {
+        await sql`update versions set state = 'retired' where version in ${dead}`.execute(tx);
+        const { rows } = await sql<{ id: number }>`
+          delete from passages where id in (select id from passages where version in ${dead} limit ${PASSAGES_A_STEP})
+          returning id`.execute(tx);
+        await tx
+          .deleteFrom("terms")
+          .where("rowid", "in", listOf(rows.map(({ id }) => id)))
+          .execute();
+        if (rows.length < PASSAGES_A_STEP) await tx.deleteFrom("versions").where("state", "=", "retired").execute();
+      });
+      await breathe();
+    }
+  }
+}
+
+const now = () => new Date().toISOString();
+
+function infoOf(row: Selectable<KnowledgeSchema["versions"]>): DocumentInfo {
+  const { id, title, source, collection, hash, passages, updated_at: updatedAt } = row;
+  return { id, title, source: source ?? undefined, collection, hash, passages, updatedAt };
+}
+
+function retire(tx: KnowledgeDb, id: string) {
+  return tx
+    .updateTable("versions")
+    .set({ state: "retired" })
+    .where("id", "=", id)
+    .where("state", "=", sql.lit("live" as const))
+    .returningAll()
+    .executeTakeFirst();
+}
+
+function changeDraft(tx: KnowledgeDb, version: number, morePassages: number, state: "draft" | "live") {
+  return tx
+    .updateTable("versions")
+    .set({ state, passages: sql`passages + ${morePassages}`, updated_at: now() })
+    .where("version", "=", version)
+    .where("state", "=", "draft")
+    .returningAll()
+    .executeTakeFirstOrThrow(() => new Refusal("conflict", "Storing the document was interrupted. Send it again."));
+}
+
+async function addPassages(tx: KnowledgeDb, version: number, label: string, passages: Passage[]): Promise<void> {
+  await changeDraft(tx, version, passages.length, "draft");
+  const rows = await tx
+    .insertInto("passages")
+    .values(passages.map((passage) => ({ version, ...passage })))
+    .returningAll()
+    .execute();
+  const terms = rows.map(({ id, headings, text }) => ({
+    rowid: id,
+    heading: [...new Set(indexTermsOf(`${label}\n${headings}`))].join(" "),
+    body: indexTermsOf(text).join(" "),
+  }));
+  await tx.insertInto("terms").values(terms).execute();
+}
+
+function* batchesOf<T>(items: Iterable<T>): Generator<T[]> {
+  const batch: T[] = [];
+  for (const item of items) if (batch.push(item) === PASSAGES_A_STEP) yield batch.splice(0);
+  if (batch.length > 0) yield batch;
+}
