@@ -4,6 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
 import { taskQueueOf } from "./core/protocol.js";
+import { EvaluationRunner } from "./evals/runner.js";
+import { EvaluationService } from "./evals/service.js";
+import { Sites } from "./evals/sites.js";
 import { createApi, type Handler } from "./server/api.js";
 import { listen } from "./server/listen.js";
 import { describeModel } from "./settings/models.js";
@@ -16,6 +19,7 @@ import { TaskService } from "./tasks/service.js";
 import { WebhookOutbox } from "./tasks/webhook-outbox.js";
 import { loadWebhookKey } from "./tasks/webhooks.js";
 import { openTemporal, type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
+import { GradingWorkflows } from "./temporal/gradings.js";
 import { ScheduleClocks } from "./temporal/schedules.js";
 import { TaskWorkflows, workflowUrl } from "./temporal/task-workflows.js";
 import { WebhookWorkflows } from "./temporal/webhooks.js";
@@ -93,14 +97,19 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     if (worker) import("./worker.js").catch(() => {});
     const temporal = await openTemporal(settings, home.log, say);
     teardown.add(() => temporal.close());
+    const sites = new Sites();
+    teardown.add(() => sites.close());
+    await sites.reopen(home.journal);
     const running = computer && (await work(home, temporal, computer, webhookKey, teardown));
 
-    const { handler, dispatcher, services } = assemble(home, async () => temporal, temporal);
+    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, temporal);
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
+    const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
     const stopping = new AbortController();
     const sweeping = Promise.all([
       ...[dispatcher, outbox, services.schedules, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
       sweepRetention(services, stopping.signal),
+      runner.sweep({ gradings, sites, signal: stopping.signal }),
     ]);
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
@@ -161,8 +170,9 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
     tasks,
     temporal && new ScheduleClocks(temporal, taskQueue),
   );
-  const services = { tasks, schedules, home };
-  return { handler: createApi(services), dispatcher, services };
+  const runner = new EvaluationRunner(home, tasks, dispatcher);
+  const services = { tasks, schedules, evaluations: new EvaluationService(home, tasks, runner), home };
+  return { handler: createApi(services), dispatcher, runner, services };
 }
 
 async function work(

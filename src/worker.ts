@@ -2,14 +2,18 @@
 import { fileURLToPath } from "node:url";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { type Logger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import type { Dependencies } from "./activities/dependencies.js";
 import { createActivities } from "./activities/index.js";
+import { Windows } from "./activities/windows.js";
 import { Boxes } from "./computer/boxes.js";
 import type { Computer } from "./computer/computer.js";
 import { TaskFiles } from "./computer/task-files.js";
 import { messageOf } from "./core/errors.js";
 import { taskQueueOf } from "./core/protocol.js";
 import type { ScheduleActivities } from "./core/schedule.js";
+import type { GradingActivities } from "./core/trials.js";
 import type { WebhookActivities } from "./core/webhook.js";
+import { gradeTrial } from "./evals/grade.js";
 import { Models } from "./model/models.js";
 import type { Log } from "./settings/log.js";
 import type { OpenHome } from "./tasks/open-home.js";
@@ -74,7 +78,7 @@ export async function startWorker(
     namespace: temporal.namespace,
     taskQueue: taskQueueOf(journal.id),
     workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities: { ...createActivities(dependencies), ...activitiesBesideTasks(home, webhookKey) },
+    activities: { ...createActivities(dependencies), ...activitiesBesideTasks(home, dependencies, webhookKey) },
   });
   const done = worker.run();
   const stopping = new AbortController();
@@ -92,7 +96,11 @@ export async function startWorker(
   };
 }
 
-function activitiesBesideTasks(home: OpenHome, webhookKey: Buffer): ScheduleActivities & WebhookActivities {
+function activitiesBesideTasks(
+  home: OpenHome,
+  given: Omit<Dependencies, "windows">,
+  webhookKey: Buffer,
+): ScheduleActivities & WebhookActivities & GradingActivities {
   const beating = async <T>(work: Promise<T>): Promise<T> => {
     const context = Context.current();
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
@@ -105,7 +113,19 @@ function activitiesBesideTasks(home: OpenHome, webhookKey: Buffer): ScheduleActi
     }
   };
   const runs = new ScheduleRuns(home);
+  const dependencies = { ...given, windows: new Windows(given.journal) };
   return {
+    gradeTrial(ref) {
+      const { info, cancellationSignal: signal } = Context.current();
+      const attempt = {
+        key: info.activityId,
+        number: info.attempt,
+        startedAt: Date.now(),
+        signal,
+        isCancelled: () => false,
+      };
+      return beating(gradeTrial(dependencies, ref, attempt));
+    },
     fire: ({ scheduleId, at }) => beating(runs.fire(scheduleId, at)),
     sendWebhook: (input) => beating(sendWebhook({ ...home, journal: home.journal.patient() }, webhookKey, input)),
   };

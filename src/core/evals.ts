@@ -99,5 +99,7 @@ export interface Evaluation {
 /** What makes a task a trial. It leaves nothing in the team's memory. */
 export interface TrialSpec extends Pick<Variant, "prompt" | "verify"> {
   evaluation: string;
+  /** Where its case's site is on the loopback. It is taken out when the trial ends. */
+  sitePort?: number;
   recorded?: RecordedCall[];
 }

@@ -87,7 +87,8 @@ export class Egress {
   ): Promise<string[]> {
     const { host } = destination;
     const shown = describeHost(destination);
-    if (this.policy.isClosed) throw new Blocked(`${shown} is closed: this task has no network.`);
+    if (this.policy.isClosed && !this.policy.allowed.some((rule) => includes(rule, destination)))
+      throw new Blocked(`${shown} is closed: this task has no network.`);
     const addresses = isAddress(host)
       ? [host]
       : isLoopbackName(host)

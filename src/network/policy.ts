@@ -5,6 +5,7 @@ import { isPermitted, type NetworkSettings } from "../settings/network.js";
 
 /** All that decides what one task reaches, and how. It is plain data, so that another process can be given it. */
 export interface Policy extends Pick<NetworkSettings, "proxies" | "certificates" | "secrets"> {
+  /** Nothing is open but what is `allowed`. */
   isClosed: boolean;
   /** The private hosts that are open. */
   allowed: HostRule[];
@@ -12,7 +13,12 @@ export interface Policy extends Pick<NetworkSettings, "proxies" | "certificates"
   reachesAll?: boolean;
 }
 
-export const policyOfTask = (settings: NetworkSettings, spec: TaskSpec): Policy => policyOf(settings, spec.network);
+/** A trial also reaches its case's site. A fork of it does not, because it may outlast the site. */
+export function policyOfTask(settings: NetworkSettings, { network, trial, forkedFrom }: TaskSpec): Policy {
+  const policy = policyOf(settings, network);
+  if (trial?.sitePort === undefined || forkedFrom) return policy;
+  return { ...policy, allowed: [...policy.allowed, { host: "127.0.0.1", port: trial.sitePort }] };
+}
 
 export function policyOf(settings: NetworkSettings, network: TaskNetwork | undefined): Policy {
   const { proxies, certificates, secrets, allow } = settings;

@@ -1,0 +1,175 @@
+// Takes evaluations forward. Each look starts from the journal, so it makes no difference when the last one was cut off.
+import { setTimeout as sleep } from "node:timers/promises";
+import { TaskFiles } from "../computer/task-files.js";
+import { Turns } from "../computer/turns.js";
+import { isGone, messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
+import type { EvalCase } from "../core/evals.js";
+import { hasEnded } from "../core/task.js";
+import type { TaskRecord } from "../core/task-record.js";
+import { type EvaluationRecord, type Grade, sizeOf, type TrialRecord, trialAt } from "../core/trials.js";
+import { isDiskFull } from "../store/disk.js";
+import { EvaluationStore } from "../store/evaluations.js";
+import type { Dispatcher } from "../tasks/dispatcher.js";
+import type { OpenHome } from "../tasks/open-home.js";
+import type { TaskService } from "../tasks/service.js";
+import type { GradingWorkflows } from "../temporal/gradings.js";
+import { TrialClock } from "./clock.js";
+import { gradingJobOf } from "./command.js";
+import type { Sites } from "./sites.js";
+import { createTrialTask, keyOf, standIn } from "./trial-task.js";
+
+const SWEEP_MS = 1000;
+const CANCELLED: Grade = { state: "cancelled", faults: [] };
+
+/** What only a server has. Without it, an evaluation can be stopped and does not go on. */
+export interface Serving {
+  gradings: GradingWorkflows;
+  sites: Sites;
+  signal: AbortSignal;
+}
+
+export class EvaluationRunner {
+  private readonly store: EvaluationStore;
+  private readonly turns = new Turns();
+  /** The evaluations with a look that waits for its turn. */
+  private readonly due = new Set<string>();
+  /** These two go by a trial's key. */
+  private readonly clocks = new Map<string, TrialClock>();
+  private readonly beingGraded = new Set<string>();
+  private serving?: Serving;
+
+  constructor(
+    private readonly home: OpenHome,
+    private readonly tasks: TaskService,
+    private readonly dispatcher: Dispatcher,
+  ) {
+    this.store = new EvaluationStore(home.journal.access);
+  }
+
+  async sweep(serving: Serving): Promise<void> {
+    const { signal } = serving;
+    this.serving = serving;
+    let open: string[] = [];
+    const lookAtAll = () => {
+      for (const id of open) this.lookSoon(id);
+    };
+    // A task that ends or begins to wait gives up its place. The timer finds what other processes did.
+    const stopWatching = this.home.journal.onVacancy(lookAtAll);
+    while (!signal.aborted) {
+      open = (await this.store.openIds().catch((error) => this.complain(error))) ?? open;
+      lookAtAll();
+      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
+    }
+    stopWatching();
+  }
+
+  lookSoon(id: string): void {
+    if (this.due.has(id)) return;
+    this.due.add(id);
+    this.look(id).catch((error) => this.complain(error));
+  }
+
+  look(id: string): Promise<void> {
+    return this.turns.take(id, async () => {
+      this.due.delete(id);
+      const { serving, store } = this;
+      if (serving?.signal.aborted) return;
+      const evaluation = await store.load(id);
+      if (evaluation.status === "running") await (serving && this.advance(evaluation, serving));
+      else await Promise.all((await store.trials(id, "running")).map((trial) => this.cancel(trial)));
+      const running = await store.trials(id, "running");
+      serving?.sites.keepOnly(id, running);
+      const keys = new Set(running.map(keyOf));
+      for (const key of this.clocks.keys()) if (key.includes(id) && !keys.has(key)) this.clocks.delete(key);
+    });
+  }
+
+  private async advance(evaluation: EvaluationRecord, serving: Serving): Promise<void> {
+    const { store } = this;
+    const { id, parallel } = evaluation;
+    for (const trial of await store.trials(id, "running")) await this.tend(evaluation, trial, serving);
+    const running = (await store.trials(id, "running")).length;
+    const begun = await store.countBegun(id);
+    const end = Math.min(sizeOf(evaluation), begun + parallel - running);
+    for (let position = begun; position < end; position++)
+      await this.start(evaluation, await store.begin({ evaluationId: id, position }), serving);
+    if (running === 0 && begun === sizeOf(evaluation)) await store.end(id, "completed");
+  }
+
+  private async start(evaluation: EvaluationRecord, trial: TrialRecord, { sites }: Serving): Promise<void> {
+    const given = await this.caseOf(evaluation, trial);
+    const { variant } = trialAt(evaluation, trial.position);
+    let taskId: string;
+    try {
+      taskId = await createTrialTask(this.home, trial, given, variant, await sites.open(trial, given));
+    } catch (error) {
+      if (isDiskFull(error) || (error instanceof Refusal && error.kind === "no_room")) return;
+      return this.store.finish(trial, { state: "error", faults: [`Its task could not be made. ${messageOf(error)}`] });
+    }
+    await this.store.update(trial, { taskId });
+    void this.dispatcher.admit();
+  }
+
+  private async tend(evaluation: EvaluationRecord, trial: TrialRecord, serving: Serving): Promise<void> {
+    const task = await this.taskOf(trial);
+    if (!task && !trial.taskId) return this.start(evaluation, trial, serving);
+    if (!task) return this.store.finish(trial, { state: "cancelled", faults: ["Its task was deleted."] });
+    if (!trial.taskId) await this.store.update(trial, { taskId: task.id });
+    if (task.status === "cancelled") return this.store.finish(trial, trial.stopped ?? CANCELLED, task);
+    if (hasEnded(task.status)) return this.grade(trial, serving);
+
+    const clock = this.clocks.get(keyOf(trial)) ?? new TrialClock();
+    this.clocks.set(keyOf(trial), clock);
+    const stopped = trial.stopped ?? clock.look(task);
+    if (stopped) {
+      await this.store.update(trial, { stopped });
+      await this.tasks.cancel(task.id).catch(unlessOver);
+    } else if (task.state.pending.length > 0) {
+      await standIn(this.home, trial, task, (await this.caseOf(evaluation, trial)).answers);
+      void this.dispatcher.deliver(task.id);
+    }
+  }
+
+  private grade(trial: TrialRecord, { gradings, signal }: Serving): void {
+    const key = keyOf(trial);
+    if (this.beingGraded.has(key)) return;
+    this.beingGraded.add(key);
+    void gradings
+      .run(trial, signal)
+      .finally(() => this.beingGraded.delete(key))
+      .then(
+        () => this.lookSoon(trial.evaluationId),
+        (error) => this.complain(error),
+      );
+  }
+
+  private async cancel(trial: TrialRecord): Promise<void> {
+    const found = await this.taskOf(trial);
+    if (found && !hasEnded(found.status)) await this.tasks.cancel(found.id).catch(unlessOver);
+    const task = found && (await this.taskOf(trial));
+    await this.store.finish(trial, CANCELLED, task);
+    if (task) await gradingJobOf(new TaskFiles(this.home.settings.home.tasksDir, task.id)).stop("cancelled");
+  }
+
+  /** A crash may have come between making the task and noting its id. */
+  private async taskOf(trial: TrialRecord): Promise<TaskRecord | undefined> {
+    const { journal } = this.home;
+    const id = trial.taskId ?? (await journal.findByKey(keyOf(trial)))?.task_id;
+    return id === undefined ? undefined : journal.load(id).catch(unlessGone);
+  }
+
+  private caseOf(evaluation: EvaluationRecord, { position }: TrialRecord): Promise<EvalCase> {
+    return this.store.caseAt(evaluation.id, trialAt(evaluation, position).casePosition);
+  }
+
+  private complain(error: unknown): undefined {
+    if (!isGone(error) && !this.serving?.signal.aborted)
+      this.home.log.warn(`An evaluation is held up, and will be tried again: ${messageOf(rootCause(error))}`);
+    return undefined;
+  }
+}
+
+/** The task ended or was deleted at the same moment. */
+function unlessOver(error: unknown): void {
+  if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
+}
