@@ -11,6 +11,11 @@ export interface RecordedCall {
   arguments: JsonObject;
   result: string;
   isError?: boolean;
+  /** What the call put in the workspace, such as a download. */
+  files?: Files;
+  /** With `parameters`, what the model is shown of an MCP tool whose server is not there. One call of a tool has them. */
+  description?: string;
+  parameters?: JsonObject;
 }
 
 /** All that is given must hold. The agent sees none of it. */
@@ -66,6 +71,8 @@ export interface NewEvaluation {
   repeats?: number;
   /** Trials at once. Default: 4. */
   parallel?: number;
+  /** Cases of the suite that could not be read, each with its file and line. They are only kept, for reports. */
+  faults?: string[];
 }
 
 /** One try of one case in one variant. */
@@ -84,7 +91,7 @@ export interface Trial {
   usage?: { turns: number; inputTokens: number; outputTokens: number; usd?: number; seconds: number };
 }
 
-export interface Evaluation {
+export interface Evaluation extends Pick<NewEvaluation, "faults"> {
   id: string;
   name: string;
   status: "running" | "completed" | "cancelled";

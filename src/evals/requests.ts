@@ -118,6 +118,11 @@ export const newEvaluationSchema = z
     variants: z.array(variantSchema).min(1).max(MAX_VARIANTS).superRefine(sound(faultOfNames)).optional(),
     repeats: z.int().min(1).max(MAX_REPEATS).optional().describe("Default: 1"),
     parallel: z.int().min(1).max(MAX_PARALLEL).optional().describe("Trials at once. Default: 4"),
+    faults: z
+      .array(z.string().max(5000))
+      .max(MAX_CASES)
+      .optional()
+      .describe("Cases that could not be read, for reports"),
   })
   .refine(
     ({ cases, variants, repeats = 1 }) => cases.length * (variants?.length ?? 1) * repeats <= MAX_TRIALS,

@@ -28,12 +28,12 @@ export class EvaluationService implements Evaluations {
     await checkEvaluation(this.home, request);
     const { shortage } = this.home.journal.disk;
     if (shortage) throw new Refusal("no_room", `No evaluation was made. ${shortage}`);
-    const { name, cases, variants = [{ name: "default" }], repeats = 1, parallel = DEFAULT_PARALLEL } = request;
+    const { name, cases, variants = [{ name: "default" }], repeats = 1, parallel = DEFAULT_PARALLEL, faults } = request;
     const id = newTaskId();
     const createdAt = new Date().toISOString();
     const listed = cases.map(({ name, tags }) => ({ name, tags }));
     await this.store.create(
-      { id, name, status: "running", createdAt, cases: listed, variants, repeats, parallel },
+      { id, name, status: "running", createdAt, cases: listed, variants, repeats, parallel, faults },
       cases,
     );
     const evaluation = await this.get(id);

@@ -41,6 +41,7 @@ const evaluationSchema = z
     cases: z.array(z.object({ name: z.string(), tags: z.array(z.string()).optional() })),
     variants: z.array(variantSchema),
     repeats: z.int(),
+    faults: newEvaluationSchema.shape.faults,
     trials: z.array(trialSchema),
   })
   .meta({ id: "Evaluation" }) satisfies z.ZodType<Evaluation>;
