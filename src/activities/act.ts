@@ -27,6 +27,8 @@ import { holdUp, slumber } from "./waits.js";
 type Acted = Awaited<ReturnType<Activities["act"]>>;
 
 const MAX_LOADED_TOOLS = 40;
+/** These effects change nothing that a judge or a snapshot could look at. */
+const LEAVE_NO_TRACE = ["read", "control", "memory"];
 const UNKNOWN_OUTCOME =
   "Outcome unknown: Tenax was interrupted during this call, and did not run it again. Check what it did before you repeat it.";
 
@@ -131,8 +133,7 @@ async function run(
   { callable, agent }: Offer,
   resolution: Resolution | undefined,
 ): Promise<ToolResult> {
-  const effect = tool.effect(args);
-  const earlier = effect === "read" || effect === "control" ? undefined : await begin(dependencies, ref);
+  const earlier = LEAVE_NO_TRACE.includes(tool.effect(args)) ? undefined : await begin(dependencies, ref);
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
@@ -158,7 +159,7 @@ async function touchesFiles(
   call: ReturnType<Offer["check"]>,
   result: Observation | { draft: PlanDraft },
 ): Promise<boolean> {
-  if ("tool" in call && !["read", "control"].includes(call.tool.effect(call.args))) return true;
+  if ("tool" in call && !LEAVE_NO_TRACE.includes(call.tool.effect(call.args))) return true;
   if ("text" in result && (result.screenshot || result.text.includes(".tenax/"))) return true;
   return (await jobs.background()).length > 0;
 }

@@ -12,7 +12,7 @@ import type { FileInfo, Mark, NewTask, PendingItem, Task, TaskStatus, Used, Veri
 import { oneLine } from "./text.js";
 import { type Meter, publicUsage } from "./usage.js";
 
-/** What was asked for. It never changes. */
+/** What was asked for. It never changes, except that a trial loses its site when it ends. */
 export interface TaskSpec
   extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">>,
     Pick<NewTask, "model" | "check" | "network" | "approvePlan" | "outputSchema" | "image" | "setup" | "webhook">,

@@ -80,8 +80,11 @@ export interface Tool<Args = unknown> {
   isDestructive?: boolean;
   /** After a crash: `safe` runs again, `attach` finds its first run, `once` is reported as unknown. */
   replay: "safe" | "attach" | "once";
-  /** `read` calls run at once; `edit` and `command` change the workspace, and `remote` something outside; `control` steers the thread. */
-  effect(args: Args): "read" | "edit" | "command" | "remote" | "control";
+  /**
+   * `read` calls run at once. `edit` and `command` change the workspace, `remote` something outside, and `memory` the
+   * team's notes. `control` steers the thread.
+   */
+  effect(args: Args): "read" | "edit" | "command" | "remote" | "memory" | "control";
   /** The argument that says most about a call. */
   headline(args: Args): string;
   /** What the pattern of an approval rule is held against, where that is not the headline. */

@@ -50,7 +50,8 @@ export class Toolbox {
     const given = Object.fromEntries(
       Object.entries(call.arguments).map(([name, value]) => [sameAs(name, names) ?? name, value]),
     );
-    const parsed = tool.schema.safeParse(coerce(tool.normalize?.(given) ?? given, parameters), {
+    const normalized = tool.normalize?.(given) ?? given;
+    const parsed = tool.schema.safeParse(coerce(normalized, parameters), {
       error: (issue) => (issue.input === undefined ? "required" : undefined),
     });
     if (!parsed.success) {
@@ -61,7 +62,9 @@ export class Toolbox {
     }
     const isKnown = (name: string) =>
       [parameters.properties, parsed.data].some((names) => isObject(names) && Object.hasOwn(names, name));
-    return { tool, args: parsed.data, ignored: Object.keys(given).filter((name) => !isKnown(name)) };
+    // What `normalize` took out was another name for an argument.
+    const ignored = Object.keys(given).filter((name) => Object.hasOwn(normalized, name) && !isKnown(name));
+    return { tool, args: parsed.data, ignored };
   }
 }
 
