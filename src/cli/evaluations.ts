@@ -1,36 +1,31 @@
 // `tenax eval`, and its verbs that run and show evaluations.
 import { Refusal, SetupError } from "../core/errors.js";
-import type { Evaluation, NewEvaluation } from "../core/evals.js";
-import { MAX_BODY_BYTES } from "../core/limits.js";
-import { formatBytes } from "../core/text.js";
+import type { Evaluation } from "../core/evals.js";
 import { reportOf } from "../evals/report.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { type Connection, connect, connectOrServe, connectOrSpawn } from "./connection.js";
 import { EvaluationFollower } from "./evaluation-follow.js";
-import { checkReportPaths, deliver, exitCodeOfReport, type ReportOptions, writeReports } from "./evaluation-output.js";
-import { type VariantOptions, variantsOf } from "./evaluation-variants.js";
-import { describeBroken, describeHeading, describeList } from "./evaluation-views.js";
+import { checkReportPaths, deliver, exitCodeOfReport, type ReportOptions } from "./evaluation-output.js";
+import type { RequestOptions } from "./evaluation-request.js";
+import { describeHeading, describeList } from "./evaluation-views.js";
 import { EXIT } from "./exit.js";
-import { parseBudget } from "./inputs.js";
-import { outputColors, print, printJson, progressColors, say } from "./terminal.js";
+import { outputColors, print, printJson, say } from "./terminal.js";
 import { withClient } from "./verbs.js";
 
-interface RunOptions extends VariantOptions, ReportOptions {
-  only?: string[];
-  repeat?: number;
-  parallel?: number;
-  budget?: string;
+interface RunOptions extends RequestOptions {
   detach?: boolean;
 }
 
 export async function run(settings: Settings, path: string, options: RunOptions): Promise<number> {
   checkReportPaths(options);
-  const { request, faults } = await requestOf(path, options);
+  const { EvaluationRequest } = await import("./evaluation-request.js");
+  const request = await EvaluationRequest.read(path, options);
+  const { faults } = request.suite;
   const requireModel = () => {
     if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
   };
   const connection = await (options.detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
-  const create = ({ client }: Connection) => client.evaluations.create(request);
+  const create = ({ client }: Connection) => request.send(client);
   if (!options.detach)
     return conclude(await new EvaluationFollower(settings, connection).follow(create), faults, options);
   const evaluation = await create(connection);
@@ -38,35 +33,6 @@ export async function run(settings: Settings, path: string, options: RunOptions)
   else print(evaluation.id);
   say(`Follow it with \`tenax eval watch ${evaluation.id}\`.`);
   return faults.length > 0 ? EXIT.usage : EXIT.ok;
-}
-
-async function requestOf(path: string, options: RunOptions): Promise<{ request: NewEvaluation; faults: string[] }> {
-  const { loadSuite, selectCases } = await import("../evals/suite.js");
-  const variants = variantsOf(options);
-  const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
-  const { name, cases, faults } = await loadSuite(path);
-  if (faults.length > 0) say(describeBroken(progressColors, faults));
-  if (cases.length === 0) {
-    // A report of an earlier run must not stand for this one.
-    writeReports(reportOf([], faults), options);
-    throw new Refusal("invalid", `There is no case to run in ${path}.`);
-  }
-  const request = {
-    name,
-    cases: selectCases(cases, options.only).map((each) => ({
-      ...each.case,
-      ...(budget && { budget: { ...each.case.budget, ...budget } }),
-    })),
-    variants,
-    repeats: options.repeat,
-    parallel: options.parallel,
-  };
-  if (Buffer.byteLength(JSON.stringify(request)) > MAX_BODY_BYTES)
-    throw new Refusal(
-      "too_large",
-      `The cases are over ${formatBytes(MAX_BODY_BYTES)} together. Run fewer, with --only.`,
-    );
-  return { request, faults };
 }
 
 export async function watch(settings: Settings, id: string, options: ReportOptions): Promise<number> {

@@ -35,8 +35,9 @@ pre { margin: .35rem 0 0; padding: .5rem .7rem; border-radius: 6px; background: 
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: .45rem 0 .45rem 1rem; text-align: right; font-weight: 400; }
 td { overflow-wrap: normal; }
-th:first-child { width: 40%; min-width: 7.5rem; padding-left: 0; text-align: left; }
-thead th { color: var(--soft); font-size: .87rem; font-weight: 600; overflow-wrap: break-word; }
+td:not(:has(.mark)), time { white-space: nowrap; }
+th:first-child { width: 50%; min-width: 6.5rem; padding-left: 0; text-align: left; }
+thead th { width: 25%; color: var(--soft); font-size: .87rem; font-weight: 600; overflow-wrap: break-word; }
 tbody tr { border-top: 1px solid var(--line); }
 small { color: var(--soft); }
 .mark { display: inline-block; width: 1.3rem; margin: 1px 0 1px 2px; border-radius: 4px; text-align: center;

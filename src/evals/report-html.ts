@@ -99,7 +99,7 @@ function notice(tone: string, headline: string, body?: unknown) {
 function runLine(evaluation: Evaluation) {
   const { id, status, createdAt } = evaluation;
   const state = status !== "completed" && html` · <b class="tone warn">${status}</b>`;
-  return html`<p class="soft">${describeSize(evaluation)} · ${createdAt.slice(0, 16).replace("T", " ")} UTC · <code>${id}</code>${state}</p>`;
+  return html`<p class="soft">${describeSize(evaluation)} · <time>${createdAt.slice(0, 16).replace("T", " ")} UTC</time> · <code>${id}</code>${state}</p>`;
 }
 
 function variantCard(variant: VariantSummary, isOneOfSeveral: boolean) {

@@ -94,7 +94,8 @@ export function tagRows({ variants }: Report): Row[] {
 }
 
 export function describeComparison(comparison: Comparison): { headline: string; detail: string } {
-  const { baseline, variant, cases, difference, pValue, isWithinNoise, better, worse } = comparison;
+  const [baseline, variant] = [comparison.baseline, comparison.variant].map((name) => `"${name}"`);
+  const { cases, difference, pValue, isWithinNoise, better, worse } = comparison;
   if (cases === 0)
     return { headline: `${variant} cannot be compared with ${baseline}.`, detail: "No case was graded in both." };
   const points = Number((difference * 100).toFixed(1));
@@ -114,7 +115,7 @@ export function describeGate({ variants }: Report, { variant, threshold, isCompl
   const { trials = 0, passed: passes = 0, errors = 0 } = variants.at(-1) ?? {};
   const goal = `the threshold of ${Number((threshold * 100).toFixed(2))}%`;
   if (!isComplete) return `Did not reach ${goal}: the evaluation has not run to its end.`;
-  const who = variants.length > 1 ? `${variant}, the last variant, passed` : "passed";
+  const who = variants.length > 1 ? `the last variant, "${variant}", passed` : "passed";
   const note = errors > 0 ? ` ${count(errors, "error")} counted as not passed.` : "";
   return `${passed ? "Reached" : "Did not reach"} ${goal}: ${who} ${passes} of ${count(trials, "trial")}.${note}`;
 }
