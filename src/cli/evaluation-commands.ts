@@ -29,7 +29,10 @@ export const addEvaluationCommands: AddCommands = (program, exitWith) => {
   const group = program
     .command("eval")
     .description("measure the agent on a suite of cases, and compare models, profiles and prompts")
-    .addHelpText("after", "\n`tenax eval SUITE` is short for `tenax eval run SUITE`. Try: tenax eval starter");
+    .addHelpText(
+      "after",
+      "\n`tenax eval SUITE` is short for `tenax eval run SUITE`. See its flags: tenax eval run --help",
+    );
 
   const run = group
     .command("run <suite>", { isDefault: true })

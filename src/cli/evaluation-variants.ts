@@ -1,5 +1,6 @@
 // The variants that the flags of `tenax eval` describe: every combination of their values.
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { Refusal } from "../core/errors.js";
 import type { Variant } from "../core/evals.js";
 import { readText } from "../settings/read-text.js";
@@ -15,7 +16,7 @@ export function variantsOf({ model = [], agent = [], prompt = [], verify = [] }:
   const flags = [
     choices("--model", model, (name) => ({ name, model: name })),
     choices("--agent", agent, (name) => ({ name, agent: name })),
-    choices("--prompt", prompt, withPrompt),
+    choices("--prompt", prompt, (path) => withPrompt(path, prompt)),
     choices("--verify", verify, withVerification),
   ].filter((values) => values.length > 0);
   // Where something is compared, the names say only what differs.
@@ -39,11 +40,12 @@ function choices(flag: string, values: string[], read: (value: string) => Varian
   return values.map(read);
 }
 
-function withPrompt(path: string): Variant {
+function withPrompt(path: string, all: string[]): Variant {
   if (path === "default" && !existsSync(path)) return { name: "default prompt" };
   const prompt = readText(path, "--prompt")?.trim();
   if (!prompt) throw new Refusal("invalid", `The prompt in ${path} is empty.`);
-  return { name: path.length > 40 ? `…${path.slice(-39)}` : path, prompt };
+  const hasNamesake = all.some((other) => other !== path && basename(other) === basename(path));
+  return { name: hasNamesake ? path : basename(path), prompt };
 }
 
 function withVerification(given: string): Variant {

@@ -1,12 +1,11 @@
-// The keys of a case's YAML. docs/evaluation.md describes them.
+// The keys of a case's YAML. docs/evaluation.md describes them. ./requests.ts has the limits of their values.
 import { z } from "zod";
-import { messageOf } from "../core/errors.js";
 import { isObject, objectOf } from "../core/json.js";
 import { newTaskSchema } from "../tasks/requests.js";
 
 const task = newTaskSchema.shape;
 const text = z.string({ error: whenGiven("must be text. Put it in quotes") }).regex(/\S/, "must not be empty");
-const label = text.trim().max(200);
+const label = text.trim();
 const object = z.record(z.string(), z.unknown(), { error: whenGiven("must be keys with values") });
 
 function whenGiven(message: string) {
@@ -49,16 +48,8 @@ export const pathsSchema = z.array(text);
 export const contentsSchema = z.record(z.string(), content);
 export const folderSchema = text;
 
-const pattern = text.max(1000).superRefine((source, context) => {
-  try {
-    new RegExp(source);
-  } catch (error) {
-    context.addIssue({ code: "custom", message: messageOf(error) });
-  }
-});
-
 const expectations = someOf({
-  status: oneOrMore(z.enum(["completed", "blocked", "failed", "cancelled"]))
+  status: oneOrMore(z.enum(["completed", "blocked", "failed"]))
     .refine((all) => all.length > 0, "must not be empty")
     .optional(),
   command: task.check,
@@ -66,7 +57,7 @@ const expectations = someOf({
   answer: z
     .preprocess(
       (given) => (isObject(given) ? given : { contains: given }),
-      someOf({ contains: facts.optional(), lacks: facts.optional(), matches: pattern.optional() }),
+      someOf({ contains: facts.optional(), lacks: facts.optional(), matches: text.optional() }),
     )
     .optional(),
   output: z
@@ -74,7 +65,7 @@ const expectations = someOf({
     .refine((given) => given !== null && JSON.stringify(given) !== "{}", "must not be empty")
     .optional(),
   tools: someOf({ used: facts.optional(), not_used: facts.optional() }).optional(),
-  judge: text.max(10_000).optional(),
+  judge: text.optional(),
 }).refine(({ files, command }) => files === undefined || command !== undefined, {
   path: ["files"],
   error:
@@ -92,7 +83,7 @@ const reply = z.union(
   { error: "must be a reply's text, or one call as TOOL: {arguments}" },
 );
 
-export const caseSchema = z.strictObject(
+export const writtenCaseSchema = z.strictObject(
   {
     name: label.optional(),
     tags: oneOrMore(label).optional(),

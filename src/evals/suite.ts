@@ -12,8 +12,9 @@ import { formatBytes } from "../core/text.js";
 import { matchesWildcards } from "../core/wildcards.js";
 import { readText } from "../settings/read-text.js";
 import { YamlFile } from "../settings/yaml.js";
+import { caseSchema } from "./requests.js";
 import { isWithin, readFiles, sourcesOf } from "./suite-files.js";
-import { caseSchema, withTypes } from "./suite-format.js";
+import { withTypes, writtenCaseSchema } from "./suite-format.js";
 
 const STARTER = fileURLToPath(new URL("../../evals/starter", import.meta.url));
 const YAML_ENDING = /\.ya?ml$/i;
@@ -156,16 +157,11 @@ function inputsOf({ path, value }: Draft): string[] {
 }
 
 async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): Promise<LoadedCase> {
-  const given = yaml.read(caseSchema, value, at);
+  const given = yaml.read(writtenCaseSchema, value, at);
   const { name = defaultName, output_schema, files, site, repo, recorded, expect, solution, ...task } = given;
   const place = yaml.placeOf(...at);
   const filesAt = (named: unknown, ...keys: PropertyKey[]) =>
     named === undefined ? undefined : readFiles(path, yaml, named, [...at, ...keys]);
-  if (site === undefined && task.prompt.includes("{{site}}"))
-    throw new Refusal(
-      "invalid",
-      `${yaml.placeOf(...at, "prompt")}: the prompt has {{site}}, and the case has no site.`,
-    );
 
   const calls = [];
   for (const [index, { is_error, ...call }] of (recorded ?? []).entries())
@@ -186,7 +182,10 @@ async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): 
     },
   };
   // As it will be sent: without absent keys, and with no anchor that contains itself.
-  return JSON.parse(JSON.stringify({ case: loaded, place, solution }));
+  const sent: LoadedCase = JSON.parse(JSON.stringify({ case: loaded, place, solution }));
+  // What the server would refuse, while its line is still known.
+  yaml.read(caseSchema, sent.case, at);
+  return sent;
 }
 
 function faultOf(error: unknown, place: string): string {

@@ -63,7 +63,7 @@ test("a run outlives Ctrl-C in its own server, and the death of another", async 
   first.child.kill("SIGINT");
   const { code, stderr } = await first.done;
   expect(code).toBe(130);
-  const [, id] = /tenax eval watch (\w+)/.exec(stderr);
+  const [, id] = /tenax eval watch ([\w-]+)/.exec(stderr);
 
   await tenax.start();
   const watcher = tenax.command(["eval", "watch", id, "--threshold", "100%"]);
@@ -86,7 +86,7 @@ test("two prompts are compared, in every kind of report, and a later run with th
   const { code, stdout, stderr } = await tenax.cli("eval", path, "--repeat", "2", ...flags);
   expect(code, stderr).toBe(1);
   expect(stderr.match(/^\[\d\/8\]/gm)).toHaveLength(8);
-  expect(stderr).toMatch(/false completion {2}算术 \(default prompt; trial 2\) {2}\w+ {2}.*42/);
+  expect(stderr).toMatch(/false completion {2}算术 \(default prompt; trial 2\) {2}\S+ {2}.*42/);
   expect(stdout).toMatch(/Pass rate +100% \(4\/4\) +50% \(2\/4\)\n.*\nFalse completions +0 +2\n/);
   expect(stdout).toMatch(/within noise.*Worse: +算术.*Did not reach the threshold of 80%/s);
   expect(readFileSync(html, "utf8")).toContain("2 false completions");
@@ -94,7 +94,7 @@ test("two prompts are compared, in every kind of report, and a later run with th
 
   const later = JSON.parse((await tenax.cli("eval", "run", path, "--only", "sums", "--json")).stdout);
   expect(later.summary.variants).toMatchObject([{ trials: 1, passRate: 0, falseCompletions: 1 }]);
-  const both = await tenax.cli("eval", "show", /compare {2}(\w+)/.exec(stdout)[1], later.id, "--json");
+  const both = await tenax.cli("eval", "show", /compare {2}([\w-]+)/.exec(stdout)[1], later.id, "--json");
   expect(JSON.parse(both.stdout).summary.comparisons.at(-1)).toMatchObject({ variant: later.id, worse: ["算术"] });
 });
 
