@@ -1,4 +1,28 @@
-import type { OpenAPIHono } from "@hono/zod-openapi";
+import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
+import { z } from "zod";
+import type { EvalCase } from "../core/evals.js";
+import { caseSchema } from "../evals/requests.js";
 import type { Services } from "../tasks/services.js";
+import { answer, refusals, taskParams } from "./shapes.js";
 
-export function addCaseRoutes(_app: OpenAPIHono, _services: Services): void {}
+const madeSchema = z.object({
+  case: caseSchema as z.ZodType<EvalCase>,
+  notes: z.array(z.string()).describe("What a person should check or add"),
+});
+
+export function addCaseRoutes(app: OpenAPIHono, { home }: Services): void {
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/tasks/{id}/case",
+      operationId: "getTaskCase",
+      summary: "Get a task that has ended as an evaluation's case, with the results of its outside calls recorded",
+      request: { params: taskParams },
+      responses: { 200: answer("The case", madeSchema), ...refusals },
+    }),
+    async (c) => {
+      const { caseOfTask } = await import("../evals/case-of-task.js");
+      return c.json(await caseOfTask(home, c.req.valid("param").id), 200);
+    },
+  );
+}
