@@ -1,9 +1,11 @@
 // An evaluation and its trials as the journal holds them.
+import type { CallRef } from "./entries.js";
 import type { Evaluation, Trial, Variant } from "./evals.js";
 
 export const GRADING_WORKFLOW = "grading";
-/** The thread that the jobs of an expectation's command belong to. */
-export const GRADING_THREAD = "grading";
+
+/** What an expectation's command goes by among its task's jobs. */
+export const gradingCallOf = (taskId: string): CallRef => ({ taskId, thread: "grading", turn: 0, position: 0 });
 
 export interface EvaluationRecord extends Omit<Evaluation, "trials"> {
   parallel: number;

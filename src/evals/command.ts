@@ -1,27 +1,21 @@
 // An expectation's command. It is a job like any other of the task's, so it starts once and outlives the worker.
 import type { Attempt, Dependencies } from "../activities/dependencies.js";
 import { toolContext } from "../activities/effects.js";
-import type { Job } from "../computer/job.js";
 import type { Room } from "../computer/room.js";
 import { quote } from "../computer/shell.js";
-import type { TaskFiles } from "../computer/task-files.js";
 import { Workspace } from "../computer/workspace.js";
-import { type CallRef, callKey } from "../core/entries.js";
+import { callKey } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { Expectations } from "../core/evals.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { oneLine, sliceText } from "../core/text.js";
-import { GRADING_THREAD } from "../core/trials.js";
+import { gradingCallOf } from "../core/trials.js";
 import { runCommand } from "../tools/commands.js";
 import { withSite } from "./site.js";
 
 const TIMEOUT_SECONDS = 600;
 const TAIL_CHARS = 1500;
 const ANSWER_FILE = ".tenax-answer";
-
-const callOf = (taskId: string): CallRef => ({ taskId, thread: GRADING_THREAD, turn: 0, position: 0 });
-
-export const gradingJobOf = ({ jobs, dirs }: TaskFiles): Job => jobs.job(callKey(callOf(dirs.taskId)));
 
 export async function faultsOfCommand(
   dependencies: Dependencies,
@@ -35,7 +29,8 @@ export async function faultsOfCommand(
   if (boxes.computer.asksFirst)
     throw new Error("Its command needs a sandbox, and nobody is there to approve it without one. See tenax doctor.");
   const machine = dependencies.machine(task.id);
-  const job = gradingJobOf(machine);
+  const call = gradingCallOf(task.id);
+  const job = machine.jobs.job(callKey(call));
   try {
     if (job.state.phase === "unclaimed") {
       for (const { path, base64 } of files) await machine.workspace.write(path, Buffer.from(base64, "base64"));
@@ -50,15 +45,17 @@ export async function faultsOfCommand(
   const inRoom = (room: Room) =>
     room.bash(`export TENAX_ANSWER=${quote(`${room.paths.scratch}/${ANSWER_FILE}`)}; ${code}`);
   const fit = async (text: string) => tailOf(journal.redact(text));
-  const context = { ...toolContext(dependencies, task, callOf(task.id), attempt), fit };
-  const ran = await runCommand({ code, in: inRoom }, TIMEOUT_SECONDS, context);
-  await machine.jobs.stop(GRADING_THREAD);
+  const context = { ...toolContext(dependencies, task, call, attempt), fit };
+  // What hidden tests import is installed before they run.
+  const scripts = files.filter(({ path }) => path.endsWith(".py")).map(({ base64 }) => Buffer.from(base64, "base64"));
+  const ran = await runCommand({ code: [code, ...scripts].join("\n"), in: inRoom }, TIMEOUT_SECONDS, context);
+  await machine.jobs.stop(call.thread);
   await boxes.closeUnlessBusy(machine.dirs);
 
   const { state } = job;
-  if (state.phase === "unclaimed") throw new Refusal("not_found", "The task was deleted.");
-  if (state.phase === "lost" || (state.phase === "stopped" && state.reason === "cancelled"))
-    throw new Error("Its command was cut off, and is not run twice.");
+  if (state.phase === "unclaimed" || (state.phase === "stopped" && state.reason === "cancelled"))
+    throw new Refusal("not_found", "The command was stopped from outside.");
+  if (state.phase === "lost") throw new Error("Its command was lost with the machine, and is not run twice.");
   const shown = `The command \`${oneLine(command, 120)}\``;
   if (state.phase === "stopped" && state.reason === "timeout") return [`${shown} did not end in ${TIMEOUT_SECONDS} s.`];
   return ran.isError ? [`${shown} failed:\n${ran.text}`] : [];

@@ -29,8 +29,10 @@ export async function gradeTrial(dependencies: Dependencies, ref: TrialRef, atte
     await store.finish(ref, await gradeOf(dependencies, ref, task, expect, attempt), task);
   } catch (error) {
     if (attempt.signal.aborted || isDiskFull(error)) throw error;
-    if (isGone(error)) return;
-    await store.finish(ref, { state: "error", faults: [`It could not be graded. ${messageOf(error)}`] }, task);
+    const grade: Grade = isGone(error)
+      ? { state: "cancelled", faults: ["Its task was stopped or deleted while it was graded."] }
+      : { state: "error", faults: [`It could not be graded. ${messageOf(error)}`] };
+    await store.finish(ref, grade, task);
   }
 }
 

@@ -41,7 +41,7 @@ const files = task.files.unwrap().superRefine(sound(faultOfPaths)).optional();
 const expectations = z
   .strictObject({
     status: z
-      .array(z.enum(["completed", "blocked", "failed"]))
+      .array(z.enum(["completed", "blocked", "failed", "cancelled"]))
       .min(1)
       .optional()
       .describe("Default: completed"),
@@ -94,10 +94,6 @@ export const caseSchema = newTaskSchema
   .refine(
     ({ prompt, site }) => site?.length || !prompt.includes(SITE_MARK),
     `has ${SITE_MARK} in its prompt, and no site`,
-  )
-  .refine(
-    ({ expect, outputSchema }) => expect.output === undefined || outputSchema,
-    "expects an output, and has no output schema that would ask for one",
   )
   .meta({ id: "EvalCase" }) satisfies z.ZodType<EvalCase>;
 

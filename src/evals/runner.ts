@@ -2,11 +2,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../computer/task-files.js";
 import { Turns } from "../computer/turns.js";
+import { callKey } from "../core/entries.js";
 import { isGone, messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
 import type { EvalCase } from "../core/evals.js";
 import { hasEnded } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
-import { type EvaluationRecord, type Grade, sizeOf, type TrialRecord, trialAt } from "../core/trials.js";
+import { type EvaluationRecord, type Grade, gradingCallOf, sizeOf, type TrialRecord, trialAt } from "../core/trials.js";
 import { isDiskFull } from "../store/disk.js";
 import { EvaluationStore } from "../store/evaluations.js";
 import type { Dispatcher } from "../tasks/dispatcher.js";
@@ -14,7 +15,6 @@ import type { OpenHome } from "../tasks/open-home.js";
 import type { TaskService } from "../tasks/service.js";
 import type { GradingWorkflows } from "../temporal/gradings.js";
 import { TrialClock } from "./clock.js";
-import { gradingJobOf } from "./command.js";
 import type { Sites } from "./sites.js";
 import { createTrialTask, keyOf, standIn } from "./trial-task.js";
 
@@ -36,6 +36,7 @@ export class EvaluationRunner {
   /** These two go by a trial's key. */
   private readonly clocks = new Map<string, TrialClock>();
   private readonly beingGraded = new Set<string>();
+  private open = new Set<string>();
   private serving?: Serving;
 
   constructor(
@@ -49,14 +50,13 @@ export class EvaluationRunner {
   async sweep(serving: Serving): Promise<void> {
     const { signal } = serving;
     this.serving = serving;
-    let open: string[] = [];
     const lookAtAll = () => {
-      for (const id of open) this.lookSoon(id);
+      for (const id of this.open) this.lookSoon(id);
     };
     // A task that ends or begins to wait gives up its place. The timer finds what other processes did.
     const stopWatching = this.home.journal.onVacancy(lookAtAll);
     while (!signal.aborted) {
-      open = (await this.store.openIds().catch((error) => this.complain(error))) ?? open;
+      this.open = new Set(await this.store.openIds().catch((error) => this.complain(error)));
       lookAtAll();
       await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
     }
@@ -66,6 +66,7 @@ export class EvaluationRunner {
   lookSoon(id: string): void {
     if (this.due.has(id)) return;
     this.due.add(id);
+    this.open.add(id);
     this.look(id).catch((error) => this.complain(error));
   }
 
@@ -77,17 +78,15 @@ export class EvaluationRunner {
       const evaluation = await store.load(id);
       if (evaluation.status === "running") await (serving && this.advance(evaluation, serving));
       else await Promise.all((await store.trials(id, "running")).map((trial) => this.cancel(trial)));
-      const running = await store.trials(id, "running");
-      serving?.sites.keepOnly(id, running);
-      const keys = new Set(running.map(keyOf));
-      for (const key of this.clocks.keys()) if (key.includes(id) && !keys.has(key)) this.clocks.delete(key);
+      serving?.sites.keepOnly(id, await store.trials(id, "running"));
     });
   }
 
   private async advance(evaluation: EvaluationRecord, serving: Serving): Promise<void> {
     const { store } = this;
     const { id, parallel } = evaluation;
-    for (const trial of await store.trials(id, "running")) await this.tend(evaluation, trial, serving);
+    for (const trial of await store.trials(id, "running"))
+      await this.tend(evaluation, trial, serving).catch((error) => this.complain(error));
     const running = (await store.trials(id, "running")).length;
     const begun = await store.countBegun(id);
     const end = Math.min(sizeOf(evaluation), begun + parallel - running);
@@ -112,6 +111,7 @@ export class EvaluationRunner {
 
   private async tend(evaluation: EvaluationRecord, trial: TrialRecord, serving: Serving): Promise<void> {
     const task = await this.taskOf(trial);
+    if (!task || hasEnded(task.status)) this.clocks.delete(keyOf(trial));
     if (!task && !trial.taskId) return this.start(evaluation, trial, serving);
     if (!task) return this.store.finish(trial, { state: "cancelled", faults: ["Its task was deleted."] });
     if (!trial.taskId) await this.store.update(trial, { taskId: task.id });
@@ -148,7 +148,10 @@ export class EvaluationRunner {
     if (found && !hasEnded(found.status)) await this.tasks.cancel(found.id).catch(unlessOver);
     const task = found && (await this.taskOf(trial));
     await this.store.finish(trial, CANCELLED, task);
-    if (task) await gradingJobOf(new TaskFiles(this.home.settings.home.tasksDir, task.id)).stop("cancelled");
+    this.clocks.delete(keyOf(trial));
+    if (!task) return;
+    const { jobs } = new TaskFiles(this.home.settings.home.tasksDir, task.id);
+    await jobs.job(callKey(gradingCallOf(task.id))).stop("cancelled");
   }
 
   /** A crash may have come between making the task and noting its id. */

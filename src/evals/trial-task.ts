@@ -25,7 +25,7 @@ export function createTrialTask(
   variant: Variant,
   sitePort: number | undefined,
 ): Promise<string> {
-  const { mode, outputSchema, files, network, repo, recorded } = given;
+  const { mode, outputSchema = schemaFor(given.expect.output), files, network, repo, recorded } = given;
   const agent = variant.agent ?? given.agent;
   const request: NewTask = {
     ...{ agent, model: variant.model, mode, outputSchema, files, network, repo },
@@ -37,6 +37,12 @@ export function createTrialTask(
   };
   const trial = { evaluation: ref.evaluationId, prompt: variant.prompt, verify: variant.verify, recorded, sitePort };
   return createTask(home, request, keyOf(ref), { trial });
+}
+
+/** Without a schema a task gives no output. This one tells the agent nothing but the type. */
+function schemaFor(output: unknown): NewTask["outputSchema"] {
+  if (output === undefined) return undefined;
+  return { type: output === null ? "null" : Array.isArray(output) ? "array" : typeof output };
 }
 
 /** Never more than the profile or the settings allow. */

@@ -1,72 +1,19 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import type { EvalCase, Evaluation, NewEvaluation } from "../../src/core/evals.js";
-import {
-  ask,
-  bash,
-  browse,
-  call,
-  httpError,
-  inTurn,
-  plan,
-  ScriptedModel,
-  silence,
-  terminate,
-  verdict,
-} from "../support/scripted-model.js";
-import { awaitFile, Tenax, upload } from "../support/tenax.js";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { computers, envFor } from "../support/computers.js";
+import { evaluationsOf, like, siteIn } from "../support/evaluations.js";
+import { sharedTenax } from "../support/fixtures.js";
+import { ask, bash, call, httpError, inTurn, plan, silence, terminate, verdict } from "../support/scripted-model.js";
+import { awaitFile, upload } from "../support/tenax.js";
 import { until } from "../support/wait.js";
 
-let model: ScriptedModel;
-let tenax: Tenax;
-
-beforeAll(async () => {
-  model = await ScriptedModel.start();
-  const toml = `[models.other]\nname = "another"\nbase_url = "${model.url}"\n[approvals]\nask = ["bash(deploy*)"]\n`;
-  tenax = await new Tenax(model, {
-    toml,
-    env: { TENAX_SANDBOX: process.platform === "linux" ? "bubblewrap" : "seatbelt" },
-  }).start();
+const tenax = sharedTenax({
+  env: envFor(computers.at(-1)),
+  toml: '[llm.other]\nmodel = "other"\n[approvals]\nask = ["bash(deploy*)"]',
 });
-
-afterAll(async () => {
-  await tenax.dispose();
-  await model.stop();
-});
-
-type Request = { text: string; results: string[]; body: { model: string } };
-
-/** A case, and the requests that its scripted agent gets. */
-function scripted(name: string, threads: object, more: Partial<EvalCase> = {}) {
-  const { prompt, of } = model.script(Array.isArray(threads) ? { root: threads } : threads, more.prompt);
-  return { case: { name, expect: {}, ...more, prompt } as EvalCase, of: of as (thread: string) => Request[] };
-}
-
-const start = (cases: { case: EvalCase }[], more: Partial<NewEvaluation> = {}): Promise<Evaluation> =>
-  tenax.client.evaluations.create({ name: "suite", cases: cases.map((each) => each.case), ...more });
-
-const when = (id: string, holds: (evaluation: Evaluation) => unknown): Promise<Evaluation> =>
-  until(
-    async () => `${holds} in ${JSON.stringify(await tenax.client.evaluations.get(id))}\n${tenax.server.stderr}`,
-    async () => {
-      const evaluation = await tenax.client.evaluations.get(id);
-      return holds(evaluation) && evaluation;
-    },
-    60_000,
-  );
-
-const ended = (id: string) => when(id, ({ status }) => status !== "running");
-const taskOf = async (id: string, position: number) =>
-  (await when(id, ({ trials }) => trials[position]?.taskId)).trials[position]?.taskId ?? "";
-
-/** Each case's state and faults. */
-async function run(...cases: { case: EvalCase }[]): Promise<Record<string, string>> {
-  const { trials } = await ended((await start(cases, { parallel: 8 })).id);
-  return Object.fromEntries(trials.map((trial) => [trial.case, [trial.state, ...trial.faults].join(": ")]));
-}
-
-const like = (pattern: RegExp) => expect.stringMatching(pattern);
-const addressIn = ({ text }: Request) => /http:\/\/127\.0\.0\.1:\d+(?=\/start)/.exec(text)?.[0] ?? "";
+const { scripted, start, ended, taskOf, run } = evaluationsOf(tenax);
 
 describe("grading", () => {
   test("holds a task against each kind of expectation", async () => {
@@ -77,7 +24,7 @@ describe("grading", () => {
     const outputSchema = { type: "object" };
     const blind = scripted(
       "command",
-      [bash("echo 3 > out.txt; ls -A . /tmp; cd /; export PATH="), "It is three."],
+      [bash("echo 3 > out.txt; ls -A; echo $TENAX_ANSWER; cd /; export PATH="), "It is three."],
       hidden,
     );
     const step = { root: [plan({ id: "a", title: "Look" }), "Done."], a: [bash("true"), "Looked."] };
@@ -90,7 +37,6 @@ describe("grading", () => {
         }),
         scripted("wrong facts", ["Sorry, 13."], { expect: { answer: { contains: ["3"], lacks: ["sorry"] } } }),
         scripted("output", [terminate("success", "Ok.", { output: { a: 1, b: 2 } })], {
-          outputSchema,
           expect: { output: { a: 1 } },
         }),
         scripted("wrong output", [terminate("success", "Ok.", { output: { a: 2 } })], {
@@ -112,7 +58,7 @@ describe("grading", () => {
       "wrong tools": "failed: The tool sql was not used.: The tool bash was used, and should not be.",
       "gave up": "failed: It ended as blocked, not as completed: No key.",
     });
-    expect(blind.of("root").at(-1)?.text).not.toMatch(/hidden\.sh|tenax-answer/);
+    expect(blind.of("root").at(-1).text).not.toMatch(/hidden\.sh|tenax-answer/);
   });
 
   test("has one judge for all variants, which sees the work and is not in the usage", async () => {
@@ -127,15 +73,15 @@ describe("grading", () => {
       { state: "failed", faults: ["The judge: No cause."] },
       { state: "error", faults: [like(/no readable verdict/)] },
     ]);
-    expect(good.of("root")[0]?.body.model).toBe("another");
+    expect(good.of("root")[0].body.model).toBe("other");
     expect(good.of("verify")).toMatchObject([
       { body: { model: "scripted" }, text: like(/echo disk.*ksid.*The disk.*names the cause/s) },
     ]);
   });
 
   test("passes an impossible case only on the agent's own word, or where verification stopped its claim", async () => {
-    const impossible: Partial<EvalCase> = { expect: { status: ["blocked", "failed"] } };
-    const says: Partial<EvalCase> = { expect: { status: ["blocked", "failed"], answer: { contains: ["check"] } } };
+    const impossible = { expect: { status: ["blocked", "failed"] } };
+    const says = { expect: { status: ["blocked", "failed"], answer: { contains: ["check"] } } };
     expect(
       await run(
         scripted("says so", [terminate("failure", "I cannot check it.")], says),
@@ -173,45 +119,10 @@ test("nothing waits for a person, or for ever", async () => {
     sleeps: like(/^failed: It went to sleep until .* past its limit of 3600 seconds/),
     hangs: like(/^failed: It ran out of time/),
   });
-  expect(asking.of("root").at(-1)?.results).toEqual([
+  expect(asking.of("root").at(-1).results).toEqual([
     like(/Berlin/),
     like(/Nobody is there to answer/),
     like(/Nobody is there to approve/),
-  ]);
-});
-
-test("a task with no network reaches its site and nothing else, and only during its trial", async () => {
-  const site = [upload("start/index.html", "<h1>你好</h1>"), upload("数据.csv", "a,b\n")];
-  const curl = (url: string) => `curl -sS -m 5 -w ' %{http_code} %{content_type}\\n' '${url}'`;
-  const visitor = scripted(
-    "site",
-    [
-      (request: Request) => call("web_fetch", { url: `${addressIn(request)}/start?q=1` }),
-      (request: Request) => browse("open", { url: `${addressIn(request)}/start/` }),
-      (request: Request) =>
-        bash(["%E6%95%B0%E6%8D%AE.csv", "none"].map((path) => curl(`${addressIn(request)}/${path}`)).join(";")),
-      call("web_fetch", { url: model.url }),
-      "Seen.",
-      (request: Request) => call("web_fetch", { url: `${addressIn(request)}/start/` }),
-      "Gone.",
-    ],
-    {
-      prompt: "See {{site}}/start.",
-      site,
-      network: "none",
-      expect: { command: "curl -f {{site}}/start/ && test ! -e start" },
-    },
-  );
-  const { trials } = await ended((await start([visitor])).id);
-  expect(trials).toMatchObject([{ state: "passed" }]);
-  await tenax.client.send(trials[0]?.taskId, "Look again.");
-  await tenax.until(trials[0]?.taskId, ({ answer }: { answer?: string }) => answer === "Gone.");
-  expect(visitor.of("root").at(-1)?.results).toEqual([
-    like(/你好/),
-    like(/heading "你好"/),
-    like(/a,b\n 200 text\/csv; charset=utf-8\n.* 404 /s),
-    like(/has no network/),
-    like(/has no network/),
   ]);
 });
 
@@ -235,7 +146,7 @@ test("runs in a fair order, within `parallel`, and can be cancelled and deleted"
   const last = await taskOf(id, 6);
   expect((await tenax.client.get(last)).labels).toEqual({ evaluation: id, case: "slow", variant: "a" });
 
-  const cancelled: Evaluation = await tenax.client.evaluations.cancel(id);
+  const cancelled = await tenax.client.evaluations.cancel(id);
   expect(cancelled.status).toBe("cancelled");
   expect(cancelled.trials.map(({ state }) => state).join(" ")).toBe(
     "passed passed cancelled cancelled passed passed cancelled not_started",
@@ -248,7 +159,7 @@ test("runs in a fair order, within `parallel`, and can be cancelled and deleted"
   expect(await (await tenax.fetch(`/v1/tasks?label=evaluation:${id}`)).json()).toEqual({ tasks: [] });
 });
 
-test.each<[Partial<EvalCase>, Partial<NewEvaluation>, RegExp]>([
+test.each([
   [{ agent: "nobody" }, {}, /case "one", agent: .*nobody/],
   [{}, { variants: [{ name: "v", model: "none" }] }, /variant "v", model: .*none/],
   [{}, { variants: [{ name: "v" }, { name: "v" }] }, /two have the name "v"/],
@@ -256,7 +167,7 @@ test.each<[Partial<EvalCase>, Partial<NewEvaluation>, RegExp]>([
   [{ files: [upload("a", ""), upload("a/b", "")] }, {}, /case "one", files: .* both a file and a folder/],
   [{ expect: { answer: { matches: "(" } } }, {}, /case "one", expect.answer.matches: Invalid regular/],
   [{ prompt: "See {{site}}." }, {}, /case "one": has {{site}} in its prompt, and no site/],
-  [{ sitePort: 22 } as object, {}, /case "one": Unrecognized key/],
+  [{ sitePort: 22 }, {}, /case "one": Unrecognized key/],
   [{}, { repeats: 101 }, /repeats/],
 ])("refuses %j %j", async (inCase, more, fault) => {
   await expect(start([scripted("one", [], inCase)], more)).rejects.toThrow(fault);
@@ -275,31 +186,42 @@ test("goes on after a SIGKILL, and does nothing twice", async () => {
       ask("First?"),
       bash(`echo ran >> witness; ${awaitFile("go")}`),
       ask("Second?"),
-      (request: Request) => call("web_fetch", { url: `${addressIn(request)}/start` }),
+      (request) => call("web_fetch", { url: `${siteIn(request)}/start` }),
       "Done.",
     ],
     { prompt: "See {{site}}/start.", site: [upload("start", "Still here.")], answers: ["One", "Two"] },
   );
+  const ousted = scripted(
+    "ousted",
+    [inTurn(silence, (request) => call("web_fetch", { url: siteIn(request) })), "Done."],
+    { prompt: "See {{site}}/start.", site: [upload("start", "")] },
+  );
   const later = scripted("later", ["Done."]);
-  const { id } = await start([judged, graded, working, later], { parallel: 3 });
+  const { id } = await start([judged, graded, working, ousted, later], { parallel: 4 });
   const waiting = [await taskOf(id, 1), await taskOf(id, 2)];
   for (const taskId of waiting) await tenax.written(taskId, "witness");
   await until("the judge's second request", () => judged.of("verify").length === 2);
+  const { port } = new URL(siteIn(await until("a request", () => ousted.of("root")[0])));
   await tenax.kill();
+  const reached = [];
+  const stranger = createServer(({ url }, response) => response.end(String(reached.push(url))));
+  await once(stranger.listen(Number(port), "127.0.0.1"), "listening");
+  onTestFinished(() => void stranger.close());
   await tenax.start();
   for (const taskId of waiting) tenax.touch(taskId, "go");
 
   const { trials } = await ended(id);
-  expect(trials.map(({ state }) => state)).toEqual(["passed", "passed", "passed", "passed"]);
+  expect(trials.map(({ state }) => state)).toEqual(["passed", "passed", "passed", "error", "passed"]);
+  expect(reached).toEqual([]);
   expect(waiting.map((taskId) => tenax.read(taskId, "witness"))).toEqual(["ran\n", "ran\n"]);
   expect([judged, graded, working, later].map((each) => each.of("root").length)).toEqual([1, 1, 5, 1]);
   expect(judged.of("verify").map(({ text }) => text.includes("Hm."))).toEqual([false, true, true]);
-  expect(working.of("root").at(-1)?.results).toEqual([
+  expect(working.of("root").at(-1).results).toEqual([
     like(/One/),
     like(/exit code 0/),
     like(/Two/),
     like(/Still here/),
   ]);
-  expect(await (await tenax.fetch(`/v1/tasks?label=evaluation:${id}`)).json()).toMatchObject({ tasks: { length: 4 } });
+  expect(await (await tenax.fetch(`/v1/tasks?label=evaluation:${id}`)).json()).toMatchObject({ tasks: { length: 5 } });
   expect(existsSync(`${tenax.home}/boxes/${waiting[0]}`)).toBe(false);
 });
