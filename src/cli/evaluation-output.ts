@@ -33,9 +33,9 @@ export function checkReportPaths({ html, junit }: ReportOptions): void {
 }
 
 export function deliver(report: Report, options: ReportOptions): void {
-  const { evaluations, variants, comparisons, faults, gate } = report;
+  const { evaluations, variants, comparisons, gate } = report;
   const runs = evaluations.length === 1 ? evaluations[0] : { evaluations };
-  if (options.json) printJson({ ...runs, faults, summary: { variants, comparisons, gate } });
+  if (options.json) printJson({ ...runs, summary: { variants, comparisons, gate } });
   else print(describeReport(outputColors, report));
   writeReports(report, options);
 }

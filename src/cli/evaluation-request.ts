@@ -3,7 +3,7 @@ import { ApiError, type TenaxClient } from "../client.js";
 import { Refusal } from "../core/errors.js";
 import type { Evaluation, NewEvaluation } from "../core/evals.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
-import { formatBytes } from "../core/text.js";
+import { clip, formatBytes } from "../core/text.js";
 import { reportOf } from "../evals/report.js";
 import { loadSuite, type Suite, selectCases } from "../evals/suite.js";
 import { type ReportOptions, writeReports } from "./evaluation-output.js";
@@ -11,6 +11,9 @@ import { type VariantOptions, variantsOf } from "./evaluation-variants.js";
 import { describeBroken } from "./evaluation-views.js";
 import { parseBudget } from "./inputs.js";
 import { progressColors as colors, say } from "./terminal.js";
+
+const MAX_FAULTS = 2000;
+const MAX_FAULT_CHARS = 2000;
 
 export interface RequestOptions extends VariantOptions, ReportOptions {
   only?: string[];
@@ -21,7 +24,7 @@ export interface RequestOptions extends VariantOptions, ReportOptions {
 
 export class EvaluationRequest {
   private constructor(
-    readonly suite: Suite,
+    private readonly suite: Suite,
     private readonly options: RequestOptions,
   ) {}
 
@@ -57,13 +60,14 @@ export class EvaluationRequest {
     const { options } = this;
     if (cases.length === 0) {
       // The report of an earlier run must not stand for this one.
-      writeReports(reportOf([], faults), options);
+      writeReports({ ...reportOf([]), faults }, options);
       throw new Refusal("invalid", "No case is left to run.");
     }
     const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
     const body = {
       name,
       cases: cases.map((each) => (budget ? { ...each.case, budget: { ...each.case.budget, ...budget } } : each.case)),
+      faults: faults.slice(0, MAX_FAULTS).map((fault) => clip(fault, MAX_FAULT_CHARS)),
       variants: variantsOf(options),
       repeats: options.repeat,
       parallel: options.parallel,

@@ -20,19 +20,17 @@ export async function run(settings: Settings, path: string, options: RunOptions)
   checkReportPaths(options);
   const { EvaluationRequest } = await import("./evaluation-request.js");
   const request = await EvaluationRequest.read(path, options);
-  const { faults } = request.suite;
   const requireModel = () => {
     if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
   };
   const connection = await (options.detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
   const create = ({ client }: Connection) => request.send(client);
-  if (!options.detach)
-    return conclude(await new EvaluationFollower(settings, connection).follow(create), faults, options);
+  if (!options.detach) return conclude(await new EvaluationFollower(settings, connection).follow(create), options);
   const evaluation = await create(connection);
   if (options.json) printJson(evaluation);
   else print(evaluation.id);
   say(`Follow it with \`tenax eval watch ${evaluation.id}\`.`);
-  return faults.length > 0 ? EXIT.usage : EXIT.ok;
+  return evaluation.faults?.length ? EXIT.usage : EXIT.ok;
 }
 
 export async function watch(settings: Settings, id: string, options: ReportOptions): Promise<number> {
@@ -40,13 +38,13 @@ export async function watch(settings: Settings, id: string, options: ReportOptio
   const get = ({ client }: Connection) => client.evaluations.get(id);
   const connection = await connect(settings);
   const evaluation = await get(connection).finally(connection.close);
-  if (evaluation.status !== "running") return conclude(evaluation, [], options);
-  return conclude(await new EvaluationFollower(settings, await connectOrServe(settings)).follow(get), [], options);
+  if (evaluation.status !== "running") return conclude(evaluation, options);
+  return conclude(await new EvaluationFollower(settings, await connectOrServe(settings)).follow(get), options);
 }
 
-function conclude(end: Evaluation | number, faults: string[], options: ReportOptions): number {
+function conclude(end: Evaluation | number, options: ReportOptions): number {
   if (typeof end === "number") return end;
-  const report = reportOf([end], faults, options.threshold);
+  const report = reportOf([end], options.threshold);
   deliver(report, options);
   return exitCodeOfReport(report);
 }
@@ -56,7 +54,7 @@ export async function show(settings: Settings, ids: string[], options: ReportOpt
   checkReportPaths(options);
   const { client, kind, close } = await connect(settings);
   const evaluations = await Promise.all(ids.map((id) => client.evaluations.get(id))).finally(close);
-  const report = reportOf(evaluations, [], options.threshold);
+  const report = reportOf(evaluations, options.threshold);
   deliver(report, options);
   if (kind === "offline") warnIfStalled(evaluations);
   return report.gate ? exitCodeOfReport(report) : EXIT.ok;

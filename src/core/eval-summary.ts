@@ -56,7 +56,7 @@ export interface Gate {
   threshold: number;
   /** Of all its trials, so that one which could not be graded never helps. */
   rate: number;
-  /** The evaluation ran to its end. */
+  /** The evaluation ran to its end, and had no broken case. */
   isComplete: boolean;
   passed: boolean;
 }
@@ -90,7 +90,7 @@ export function summarize(evaluations: Evaluation[]): Summary {
 export function gateOf({ name, evaluation, trials }: Column, threshold: number): Gate {
   const { passed, graded } = tallyOf(trials);
   const rate = passed / Math.max(trials.length, 1);
-  const isComplete = evaluation.status === "completed";
+  const isComplete = evaluation.status === "completed" && !evaluation.faults?.length;
   return { variant: name, threshold, rate, isComplete, passed: isComplete && graded > 0 && rate >= threshold };
 }
 

@@ -19,7 +19,7 @@ export interface Report extends Summary {
   evaluations: Evaluation[];
   /** In the order of `variants`. */
   columns: Column[];
-  /** Cases that could not be read. */
+  /** Cases of the last run that could not be read. */
   faults: string[];
   gate?: Gate;
 }
@@ -29,11 +29,11 @@ export type Row = [string, ...string[]];
 
 export const NOTHING = "-";
 
-export function reportOf(evaluations: Evaluation[], faults: string[], threshold?: number): Report {
+export function reportOf(evaluations: Evaluation[], threshold?: number): Report {
   const columns = columnsOf(evaluations);
   const last = columns.at(-1);
   const gate = last && threshold !== undefined ? gateOf(last, threshold) : undefined;
-  return { evaluations, columns, faults, gate, ...summarize(evaluations) };
+  return { evaluations, columns, faults: last?.evaluation.faults ?? [], gate, ...summarize(evaluations) };
 }
 
 /** Rounding never makes all of nearly all, or none of a few. */
@@ -114,7 +114,7 @@ export function describeComparison(comparison: Comparison): { headline: string; 
 export function describeGate({ variants }: Report, { variant, threshold, isComplete, passed }: Gate): string {
   const { trials = 0, passed: passes = 0, errors = 0 } = variants.at(-1) ?? {};
   const goal = `the threshold of ${Number((threshold * 100).toFixed(2))}%`;
-  if (!isComplete) return `Did not reach ${goal}: the evaluation has not run to its end.`;
+  if (!isComplete) return `Cannot reach ${goal}: not every case has been run.`;
   const who = variants.length > 1 ? `the last variant, "${variant}", passed` : "passed";
   const note = errors > 0 ? ` ${count(errors, "error")} counted as not passed.` : "";
   return `${passed ? "Reached" : "Did not reach"} ${goal}: ${who} ${passes} of ${count(trials, "trial")}.${note}`;

@@ -112,6 +112,7 @@ test("broken cases show in the exit code and in JUnit, and the others run", asyn
   expect(code).toBe(2);
   expect(stdout).toMatch(/100% \(1\/1\).*broken.yaml:1: expct.*broken.yaml:4: name.*broken.yaml:3: .*nobody/s);
   expect(readFileSync(junit, "utf8")).toContain('tests="4" failures="0" errors="3"');
+  expect((await tenax.cli("eval", "watch", /broken {2}(\S+)/.exec(stdout)[1])).code).toBe(2);
 });
 
 test("a detached run is listed, cancelled and removed, and passes no gate", async () => {

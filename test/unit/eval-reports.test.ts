@@ -109,7 +109,7 @@ describe("a comparison", () => {
   });
 
   test("says when it is noise, and leaves out a case that one side could not grade", () => {
-    const report = reportOf([evaluationOf({ a: casesOf("FFPE"), b: casesOf("PPPP") })], []);
+    const report = reportOf([evaluationOf({ a: casesOf("FFPE"), b: casesOf("PPPP") })]);
     expect(inTerminal(report)).toMatch(
       /"b" against "a": the difference is within noise.\n\+66.7 points over the 3 cases/,
     );
@@ -131,7 +131,7 @@ test("a variant's figures", () => {
   });
   evaluation.trials[0].usage = { ...evaluation.trials[0].usage, usd: undefined };
   expect(summarize([evaluation]).variants[0].usd).toBeUndefined();
-  expect(inTerminal(reportOf([evaluation], []))).toContain("at least $2.00");
+  expect(inTerminal(reportOf([evaluation]))).toContain("at least $2.00");
   expect([0, 0.001, 0.999, 1].map(percent)).toEqual(["0%", "1%", "99%", "100%"]);
 });
 
@@ -143,11 +143,12 @@ test.each([
   ["with nothing graded and no threshold", { a: "EE" }, undefined, {}, 1],
   ["with failures and no threshold", { a: "FF" }, undefined, {}, 0],
   ["after a cancel", { a: "PPPPC" }, 0.5, { status: "cancelled" }, 1],
+  ["with a broken case", { a: "P" }, 0.5, { faults: ["a.yaml:1: no"] }, 2],
   ["where only the baseline is under", { a: "F", b: "P" }, 1, {}, 0],
   ["where the last variant is under", { a: "P", b: "F" }, 1, {}, 1],
 ])("the exit code %s", (_, ends, threshold, more, code) => {
   const variants = Object.fromEntries(Object.entries(ends).map(([name, each]) => [name, casesOf(each)]));
-  expect(exitCodeOfReport(reportOf([evaluationOf(variants, more)], [], threshold))).toBe(code);
+  expect(exitCodeOfReport(reportOf([evaluationOf(variants, more)], threshold))).toBe(code);
 });
 
 test("variants are named by what differs", () => {
@@ -165,12 +166,12 @@ describe("text from models and cases", () => {
     { [odd]: { [odd]: "P!EC" }, b: { [odd]: "PPPP" } },
     { name: odd, fault: odd, tags: [odd] },
   );
-  const report = reportOf([evaluation], [`a.yaml:3: ${odd}`], 0.5);
+  const report = reportOf([{ ...evaluation, faults: [`a.yaml:3: ${odd}`] }], 0.5);
 
   test("cannot steer a terminal, and columns align with Chinese names", () => {
     expect(inTerminal(report)).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
     const chinese = evaluationOf({ "旧的提示词，第一版": { a: "P" }, new: { a: "F" } }, { tags: ["数据"] });
-    const lines = inTerminal(reportOf([chinese], []))
+    const lines = inTerminal(reportOf([chinese]))
       .replace(/[\p{sc=Han}，]/gu, "##")
       .split("\n");
     const starts = lines.filter((line) => /^( +#|Pass rate|#### )/.test(line) && !/Wrong/.test(line));
