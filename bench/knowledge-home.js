@@ -8,6 +8,6 @@ import { loadSettings } from "../dist/settings/settings.js";
 export async function withKnowledge(home, toml, use) {
   writeFileSync(join(home, "tenax.toml"), toml);
   const same = (text) => text;
-  const knowledge = new Knowledge(loadSettings({}, { TENAX_HOME: home }), same, createLog("silent", same));
+  const knowledge = new Knowledge(loadSettings({ TENAX_HOME: home }), same, createLog("silent", same));
   return use(knowledge).finally(() => knowledge.close());
 }

@@ -52,15 +52,23 @@ async function recall(knowledge, way, by) {
   for (const query of ANSWERED) {
     const { results, notices } = await knowledge.search({ q: query.q, limit: 5, by }, signal);
     if (notices.length > 0) throw new Error(notices[0]);
-    ranks.set(query, results.findIndex(({ collection }) => collection === query.answer));
+    ranks.set(
+      query,
+      results.findIndex(({ collection }) => collection === query.answer),
+    );
   }
-  const groups = new Map([["all", ANSWERED], ["held out", heldOut(ANSWERED)]]);
+  const groups = new Map([
+    ["all", ANSWERED],
+    ["held out", heldOut(ANSWERED)],
+  ]);
   for (const query of ANSWERED) {
     const name = `${query.language}, ${query.kind}`;
     groups.set(name, [...(groups.get(name) ?? []), query]);
   }
   return [
-    ...[...groups].map(([name, queries]) => share(`${way}: recall at 5, ${name}`, queries, (each) => ranks.get(each) >= 0)),
+    ...[...groups].map(([name, queries]) =>
+      share(`${way}: recall at 5, ${name}`, queries, (each) => ranks.get(each) >= 0),
+    ),
     share(`${way}: recall at 1, all`, ANSWERED, (each) => ranks.get(each) === 0),
   ];
 }
@@ -70,7 +78,10 @@ async function briefings(knowledge, way) {
   const shown = new Map();
   for (const query of QUERIES) {
     const { used } = await knowledge.briefing({ prompt: query.q, maxTokens: 2000 }, { collections: ["*"], signal });
-    shown.set(query, used.map(({ id }) => names.get(id)));
+    shown.set(
+      query,
+      used.map(({ id }) => names.get(id)),
+    );
   }
   const isRight = (query) => shown.get(query).includes(query.answer);
   const hasAny = (query) => shown.get(query).length > 0;

@@ -6,10 +6,23 @@ import { Tenax } from "../test/support/tenax.js";
 import { length } from "./length.js";
 import { overhead } from "./overhead.js";
 import { cancel, recovery } from "./recovery.js";
+import { retrieval } from "./retrieval.js";
+import { searchTime } from "./search.js";
 import { snapshots } from "./snapshots.js";
+import { vectorIndex } from "./vector-index.js";
 import { waiting } from "./waiting.js";
 
-const BENCHMARKS = { overhead, length, recovery, cancel, waiting, snapshots };
+const BENCHMARKS = {
+  overhead,
+  length,
+  recovery,
+  cancel,
+  waiting,
+  snapshots,
+  retrieval,
+  search: searchTime,
+  "vector-index": vectorIndex,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {
   console.error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(", ")}.`);

@@ -1,6 +1,6 @@
 // What a thread is shown of the knowledge, unasked.
 import type { Briefing } from "../core/briefing.js";
-import { type DocumentInfo, trailOf } from "../core/knowledge.js";
+import { type DocumentInfo, SEARCH_WAYS, type SearchWay, trailOf } from "../core/knowledge.js";
 import type { Used } from "../core/task.js";
 import { paragraphs } from "../core/text.js";
 import { clipToTokens, estimateTokens } from "../core/tokens.js";
@@ -8,10 +8,11 @@ import type { KnowledgeStore } from "../store/knowledge-store.js";
 import type { Hit } from "./search.js";
 
 const MAX_DOCUMENTS = 3;
-/** A document that matches so much less than the best is a near miss. */
-const SHARE_OF_BEST = 0.6;
+/** What matches so much less than the best, in both ways, is a near miss. */
+const SHARE_OF_BEST = { text: 0.6, vectors: 0.85 };
+const NEVER_A_MISS = 2;
 /** Words and meaning that agree each need less. */
-const ENOUGH_IN_BOTH = 0.7;
+const ENOUGH_IN_BOTH = 0.75;
 const MAX_WHOLE_PASSAGES = 20;
 const LEAST_TOKENS = 40;
 
@@ -38,8 +39,13 @@ function strengthOf({ strength: { text = 0, vectors = 0 } }: Hit): number {
 
 /** `hits` are best first. */
 export async function briefingFrom(store: KnowledgeStore, hits: Hit[], maxTokens: number): Promise<Briefing> {
-  const bar = Math.max(1, ...hits.map((hit) => strengthOf(hit) * SHARE_OF_BEST));
-  const matching = hits.filter((hit) => strengthOf(hit) >= bar).map(({ document }) => [document.id, document] as const);
+  const isNearBest = (hit: Hit, way: SearchWay) => {
+    const best = Math.max(ENOUGH_IN_BOTH, ...hits.map(({ strength }) => strength[way] ?? 0));
+    return (hit.strength[way] ?? 0) >= Math.min(best * SHARE_OF_BEST[way], NEVER_A_MISS);
+  };
+  const matching = hits
+    .filter((hit) => strengthOf(hit) >= 1 && SEARCH_WAYS.some((way) => isNearBest(hit, way)))
+    .map(({ document }) => [document.id, document] as const);
   const documents = [...new Map(matching).values()].slice(0, MAX_DOCUMENTS);
   let left = maxTokens - estimateTokens(PREFACE);
   const shown: { text: string; used: Used }[] = [];

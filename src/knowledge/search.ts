@@ -12,8 +12,9 @@ const CHARS = { read: 4000, end: 300 };
 /** BM25's time grows with the passages that it scores, so the commonest terms, which count least, are left out. */
 const MAX = { terms: 32, postings: 20_000 };
 const RANK_OFFSET = 10;
+const VOTE = { least: 0.05, most: 1.5 };
 /** Below `least` a vector's neighbour is no match at all. From `sure` it is worth showing unasked. */
-const CLOSENESS = { least: 0.15, sure: 0.45 };
+const CLOSENESS = { least: 0.15, sure: 0.4 };
 
 export interface Hit extends FoundPassage {
   score: number;
@@ -43,7 +44,7 @@ export async function search(
       const rank = ids.indexOf(passage.id);
       const strength = strengthOf(passage, rank);
       const hit = hits.get(passage.id) ?? { ...passage, score: 0, strength: {} };
-      hit.score += Math.min(Math.max(strength, 0.05), 1) / (RANK_OFFSET + rank);
+      hit.score += Math.min(Math.max(strength, VOTE.least), VOTE.most) / (RANK_OFFSET + rank);
       hit.strength[way] = Math.max(hit.strength[way] ?? 0, strength);
       hits.set(passage.id, hit);
     }
@@ -55,7 +56,7 @@ export async function search(
     const relevance = relevanceTo(query, corpus);
     for (const part of new Set([query, ...endsOf(query, CHARS.end)])) {
       const ids = await store.matching(rarest(part, corpus), MAX_RESULTS, collections);
-      await vote("text", ids, ({ document, headings, text }) => relevance(`${document.title}\n${headings}`, text));
+      await vote("text", ids, relevance);
     }
   }
   const ends = queries.flatMap((query) => endsOf(query, CHARS.end));
