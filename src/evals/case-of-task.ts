@@ -67,6 +67,7 @@ function differences({ spec }: TaskRecord, { prompt, check, setup, answers }: Ev
   return [
     online.length > 0 &&
       `Calls of ${online.join(" and ")} seem to reach outside. They are not recorded, and run again.`,
+    calls.some(isServed) && "An MCP tool that the task did not call has no recording, and runs for real in a trial.",
     spec.image && `The task had the image ${spec.image}. A trial has that of the settings.`,
     [prompt, check, setup, answers].join().includes("[redacted]") &&
       "A secret in the prompt, check, set-up or answers is masked as [redacted].",

@@ -39,6 +39,8 @@ export function parseSkill(path: string, text: string): Skill {
   if (head.length > MAX_HEAD_CHARS)
     throw new Refusal("too_large", `${path}:1: the front matter has more than ${MAX_HEAD_CHARS} characters.`);
   const warnings: string[] = [];
+  const garbled = text.split("\n").findIndex((line) => line.includes("\ufffd"));
+  if (garbled >= 0) warnings.push(`${path}:${garbled + 1}: some characters cannot be read. Save the file as UTF-8.`);
   let file: YamlFile;
   try {
     file = new YamlFile(path, head, linesBefore);
@@ -64,7 +66,9 @@ export function parseSkill(path: string, text: string): Skill {
 
 /** Every line keeps its number. */
 const withQuotes = (head: string) =>
-  head.replace(BARE_VALUE, (_, key: string, value: string) => `${key}'${value.replaceAll("'", "''")}'`);
+  head
+    .replaceAll("\u00a0", " ")
+    .replace(BARE_VALUE, (_, key: string, value: string) => `${key}'${value.replaceAll("'", "''")}'`);
 
 function plainName(text: string): string {
   const joined = text.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, "-");

@@ -3,7 +3,7 @@ import type { Settings } from "../settings/settings.js";
 import { Skills } from "../settings/skills.js";
 import type { Finding } from "./checks.js";
 
-export async function checkSkills({ skillFolders }: Settings): Promise<Finding[]> {
+export async function checkSkills({ skillFolders }: Pick<Settings, "skillFolders">): Promise<Finding[]> {
   const { skills, faults } = new Skills(skillFolders).read();
   const at = (level: Finding["level"]) => (text: string) => ({ subject: "skills", level, text });
   const loaded = `${count(skills.length, "skill")}: ${oneLine(skills.map(({ name }) => name).join(", "), 200)}`;

@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { estimateTokens } from "../../src/core/tokens.js";
 import { parseSkill } from "../../src/settings/skill-file.js";
 import { Skills } from "../../src/settings/skills.js";
+import { checkSkills } from "../../src/setup/check-skills.js";
 import { copySkill } from "../../src/tools/skills/files.js";
 import { SkillSource } from "../../src/tools/skills/source.js";
 import type { Tool } from "../../src/tools/tool.js";
@@ -34,6 +35,7 @@ describe("a SKILL.md", () => {
     ["description: Use when: it's a PDF", "Use when: it's a PDF"],
     ["description: Use when: asked\n  or when: told\nlicense: MIT", "Use when: asked or when: told"],
     ["description:\n  Use it\n  when: asked", "Use it when: asked"],
+    ["description:\u00a0Pasted\nlicense: MIT", "Pasted"],
     ["description: `pdf` files", "`pdf` files"],
     ["description: >-\n  Two\n  lines: here\nargument-hint: [file] [page]", "Two lines: here"],
     ["description: |\n  One\n\n  Two\nmetadata:\n  version: 1.0\nallowed-tools: Bash(git:*) Read", "One Two"],
@@ -95,6 +97,15 @@ describe("the folders", () => {
     expect(faults).toEqual([
       expect.stringContaining(`${at("broken/SKILL.md")}:1: `),
       expect.stringMatching(/absent: /),
+    ]);
+  });
+
+  test("are checked by the doctor", async () => {
+    const { at } = shelf({ "old/SKILL.md": Buffer.from(skill("old", "Café"), "latin1"), "bad/SKILL.md": "" });
+    expect(await checkSkills({ skillFolders: [at("")] })).toMatchObject([
+      { level: "ok", text: "1 skill: old" },
+      { level: "warning", text: expect.stringMatching(/old.SKILL.md:3: .*UTF-8/) },
+      { level: "problem", text: expect.stringMatching(/bad.SKILL.md:1: /) },
     ]);
   });
 
