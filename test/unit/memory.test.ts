@@ -32,7 +32,7 @@ describe("the store", () => {
     const { at, memories } = await open("once");
     const first = await at(1).remember("Orders are in shard 7.");
     expect(await at(1).remember("Orders are in shard 7.")).toEqual(first);
-    expect(await at(2).remember("orders are in  SHARD 7")).toEqual({ outcome: "known", id: first.id });
+    expect(await at(2).remember("orders are in  SHARD 7\u{e0041}")).toEqual({ outcome: "known", id: first.id });
     await memories.remove(first.id);
     await at(1).remember("Orders are in shard 7.");
     expect(await at(3).remember("Orders are in shard 7.")).toEqual({ outcome: "deleted" });
