@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { sharedTenax, testAlone } from "../support/fixtures.js";
-import { bash, call, httpError, plan, silence, terminate } from "../support/scripted-model.js";
+import { bash, call, httpError, inTurn, plan, silence, terminate } from "../support/scripted-model.js";
 import { API_KEY } from "../support/tenax.js";
 
 const tenax = sharedTenax();
@@ -86,6 +86,18 @@ describe.concurrent("memory", () => {
       [expect.stringMatching(/"Read the primary" failed: .*It is locked.*"Read the replica"/)],
       [],
       [],
+    ]);
+  });
+
+  test("a step that was redone is named as the cause", async () => {
+    const { id, task } = await tenax.run({
+      root: [plan("Export", "Sum"), plan({ title: "Export", redo: true }, "Sum"), "Done."],
+      1: ["Exported."],
+      2: inTurn(terminate("failure", "The export has no amounts.", { causedBy: "1" }), "Summed."),
+    });
+    expect([task.status, (await from(id))[0].text]).toEqual([
+      "completed",
+      expect.stringMatching(/"Sum" failed: .*no amounts.*earlier step "Export"/),
     ]);
   });
 
