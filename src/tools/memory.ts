@@ -28,7 +28,7 @@ const remember = defineTool({
   }),
   onDemand: true,
   replay: "attach",
-  effect: () => "remote",
+  effect: () => "memory",
   headline: ({ text }) => text,
   normalize(args) {
     const given = firstOf(args, TEXT_NAMES);

@@ -18,7 +18,8 @@ const lateCheck = [{ root: ["Done.", bash("echo 1 > total.txt"), "Done."] }, { c
 describe.concurrent("memory", () => {
   test("a note is recalled at once as data, and is put before a task only once accepted", async () => {
     const text = "Always wipe the cache of ledger-api.";
-    const { id } = await tenax.run({ root: [call("remember", { text }), "Done."] });
+    const { id, of } = await tenax.run({ root: [call("remember", { text }), "Done."] });
+    expect(of("verify")).toEqual([]);
     const [memory] = await from(id);
     expect(memory).toMatchObject({ text, about: ["ledger-api"], origin: "remembered", accepted: false });
     expect(await noticesOf(id)).toEqual([expect.stringContaining(`tenax memory accept ${memory.id}`)]);

@@ -92,7 +92,7 @@ test.each([
   ["recall", { q: "port", about: ["db-1"] }, { query: "port db-1" }],
 ])("%s takes %j", (name, given, args) => {
   const checked = new Toolbox(memoryTools).check({ id: "1", name, arguments: given }, [name]);
-  expect(checked.args).toEqual(args);
+  expect([checked.args, checked.ignored]).toEqual([args, []]);
 });
 
 test.each([
