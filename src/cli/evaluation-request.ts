@@ -1,11 +1,15 @@
 // From a suite and the flags of `tenax eval`, to an evaluation on the server.
 import { ApiError, type TenaxClient } from "../client.js";
+import type { Budget } from "../core/budget.js";
 import { Refusal } from "../core/errors.js";
 import type { Evaluation, NewEvaluation } from "../core/evals.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
 import { clip, formatBytes } from "../core/text.js";
 import { reportOf } from "../evals/report.js";
+import { describeFaults, newEvaluationSchema } from "../evals/requests.js";
 import { loadSuite, type Suite, selectCases } from "../evals/suite.js";
+import { budgetSchema } from "../settings/schema.js";
+import { describeIssues } from "../tasks/requests.js";
 import { type ReportOptions, writeReports } from "./evaluation-output.js";
 import { type VariantOptions, variantsOf } from "./evaluation-variants.js";
 import { describeBroken } from "./evaluation-views.js";
@@ -34,7 +38,9 @@ export class EvaluationRequest {
     if (suite.faults.length > 0) say(describeBroken(colors, suite.faults));
     const cases = suite.cases.length > 0 ? selectCases(suite.cases, options.only) : [];
     const request = new EvaluationRequest({ ...suite, cases }, options);
-    request.body();
+    const body = request.body();
+    const { error } = newEvaluationSchema.safeParse(body);
+    if (error) throw new Refusal("invalid", describeFaults(error, body));
     return request;
   }
 
@@ -63,7 +69,7 @@ export class EvaluationRequest {
       writeReports({ ...reportOf([]), faults }, options);
       throw new Refusal("invalid", "No case is left to run.");
     }
-    const budget = options.budget === undefined ? undefined : parseBudget(options.budget);
+    const budget = options.budget === undefined ? undefined : budgetOf(options.budget);
     const body = {
       name,
       cases: cases.map((each) => (budget ? { ...each.case, budget: { ...each.case.budget, ...budget } } : each.case)),
@@ -75,4 +81,11 @@ export class EvaluationRequest {
     if (Buffer.byteLength(JSON.stringify(body)) <= MAX_BODY_BYTES) return body;
     throw new Refusal("too_large", `The cases are over ${formatBytes(MAX_BODY_BYTES)} in all. Run fewer, with --only.`);
   }
+}
+
+/** Checked apart from the cases, which would all get the blame. */
+function budgetOf(given: string): Partial<Budget> {
+  const { data, error } = budgetSchema.safeParse(parseBudget(given));
+  if (error) throw new Refusal("invalid", `--budget: ${describeIssues(error)}`);
+  return data;
 }

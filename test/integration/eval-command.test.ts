@@ -45,6 +45,8 @@ test("bad usage starts no server", async () => {
   for (const [flags, message] of [
     [["--html", join(tenax.home, "absent/report.html")], "its folder does not exist"],
     [["--threshold", "80"], "such as 80%"],
+    [["--budget", "turns=0"], "tenax: --budget: turns"],
+    [["--repeat", "500"], "tenax: repeats"],
     [["--only", "other"], 'No case has the name or tag "other"'],
   ]) {
     expect(await tenax.cli("eval", path, ...flags)).toMatchObject({
