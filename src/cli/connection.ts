@@ -1,15 +1,19 @@
 // How a command reaches Tenax: through the server that runs, or else through what it starts itself.
 import { spawn } from "node:child_process";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TenaxClient } from "../client.js";
 import { SetupError } from "../core/errors.js";
 import { isObject } from "../core/json.js";
 import { HomeInUse } from "../settings/home.js";
-import type { Settings } from "../settings/settings.js";
-import { say } from "./terminal.js";
+import { describeModel } from "../settings/models.js";
+import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { progressColors, say } from "./terminal.js";
 
 const PATIENCE_MS = 60_000;
+/** A server that is being restarted gets this long before a command starts one itself. */
+const RESTART_MS = 2000;
+const HAND_OVER_MS = 15_000;
 
 export interface Connection {
   client: TenaxClient;
@@ -55,8 +59,38 @@ export async function connectOrServe(settings: Settings, beforeStart = () => {})
   }
 }
 
+/** For a command that starts new work. With `detach`, the work goes on after the command. */
+export async function connectToRun(
+  settings: Settings,
+  { detach, namesModel }: { detach?: boolean; namesModel: boolean },
+): Promise<Connection> {
+  const connection = await (detach ? connectOrSpawn : connectOrServe)(settings, () => {
+    if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
+  });
+  warnOfStaleServer(settings, namesModel);
+  return connection;
+}
+
+/** Someone who changed a model or a budget must not find out later that it did not hold. */
+function warnOfStaleServer({ model, home, server, configPath }: Settings, namesModel: boolean): void {
+  const note = server.url ? undefined : home.readNote("server");
+  const warn = (what: string) => say(progressColors.yellow(`The running server ${what}. Restart it to change that.`));
+  if (!note) return;
+  if (!namesModel && model && note.model && note.model !== describeModel(model))
+    warn(`uses ${note.model}, not ${describeModel(model)}`);
+  else if ((statSync(configPath, { throwIfNoEntry: false })?.mtimeMs ?? 0) > note.startedAt)
+    warn(`has not read the latest ${configPath}`);
+}
+
+export async function reconnect(settings: Settings, lost: Connection): Promise<Connection> {
+  await lost.close();
+  const deadline = Date.now() + (lost.kind === "handed over" ? HAND_OVER_MS : RESTART_MS);
+  while (Date.now() < deadline && !(await findServer(settings))) await sleep(100);
+  return connectOrServe(settings);
+}
+
 /** For a task that is to run on after this command has ended. */
-export async function connectOrSpawn(settings: Settings, beforeStart: () => void): Promise<Connection> {
+async function connectOrSpawn(settings: Settings, beforeStart: () => void): Promise<Connection> {
   const findLasting = async () => {
     const found = await findServer(settings);
     return settings.server.url || !settings.home.readNote("server")?.isTemporary ? found : undefined;
@@ -84,11 +118,6 @@ export async function connectOrSpawn(settings: Settings, beforeStart: () => void
     if (hasExited) throw new SetupError(lastLine.replace(/^tenax: /, "") || "The server did not start.");
     await sleep(100);
   }
-}
-
-/** Gives a server that is expected some time to appear. */
-export async function awaitServer(settings: Settings, ms: number): Promise<void> {
-  for (const deadline = Date.now() + ms; Date.now() < deadline && !(await findServer(settings)); ) await sleep(100);
 }
 
 /** Makes way for `tenax serve`: a server inside another command steps down, and a lasting one is an error. */

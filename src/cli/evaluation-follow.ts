@@ -4,7 +4,7 @@ import { ApiError } from "../client.js";
 import { isGraded } from "../core/eval-summary.js";
 import type { Evaluation } from "../core/evals.js";
 import type { Settings } from "../settings/settings.js";
-import { awaitServer, type Connection, connectOrServe } from "./connection.js";
+import { type Connection, reconnect } from "./connection.js";
 import { describeHeading, describeProgress } from "./evaluation-views.js";
 import { onInterrupt } from "./exit.js";
 import { progressColors as colors, say } from "./terminal.js";
@@ -52,9 +52,7 @@ export class EvaluationFollower {
         if (error instanceof ApiError || this.connection.kind === "own") throw error;
         if (this.connection.kind === "found")
           say(colors.dim("The server has gone. Picking the evaluation up again..."));
-        await this.connection.close();
-        await awaitServer(this.settings, this.connection.kind === "handed over" ? 15_000 : 2000);
-        this.connection = await connectOrServe(this.settings);
+        this.connection = await reconnect(this.settings, this.connection);
       }
     }
     return new Promise(() => {});

@@ -1,9 +1,9 @@
 // `tenax eval`, and its verbs that run and show evaluations.
-import { Refusal, SetupError } from "../core/errors.js";
+import { Refusal } from "../core/errors.js";
 import type { Evaluation } from "../core/evals.js";
 import { reportOf } from "../evals/report.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
-import { type Connection, connect, connectOrServe, connectOrSpawn } from "./connection.js";
+import type { Settings } from "../settings/settings.js";
+import { type Connection, connect, connectOrServe, connectToRun } from "./connection.js";
 import { EvaluationFollower } from "./evaluation-follow.js";
 import { checkReportPaths, deliver, exitCodeOfReport, type ReportOptions } from "./evaluation-output.js";
 import type { RequestOptions } from "./evaluation-request.js";
@@ -20,10 +20,7 @@ export async function run(settings: Settings, path: string, options: RunOptions)
   checkReportPaths(options);
   const { EvaluationRequest } = await import("./evaluation-request.js");
   const request = await EvaluationRequest.read(path, options);
-  const requireModel = () => {
-    if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
-  };
-  const connection = await (options.detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
+  const connection = await connectToRun(settings, { detach: options.detach, namesModel: options.model !== undefined });
   const create = ({ client }: Connection) => request.send(client);
   if (!options.detach) return conclude(await new EvaluationFollower(settings, connection).follow(create), options);
   const evaluation = await create(connection);

@@ -2,16 +2,12 @@
 import { ApiError } from "../client.js";
 import { hasEnded, type PendingItem, type Task } from "../core/task.js";
 import type { Settings } from "../settings/settings.js";
-import { awaitServer, type Connection, connectOrServe } from "./connection.js";
+import { type Connection, reconnect } from "./connection.js";
 import { EXIT, exitCodeOf, onInterrupt } from "./exit.js";
 import { Progress } from "./progress.js";
 import { askInPlace, describePending, howToAnswer } from "./prompts.js";
 import { progressColors as colors, print, printable, printJson, say } from "./terminal.js";
 import { describeEnding } from "./views.js";
-
-/** A server that is being restarted gets this long before the command starts one itself. */
-const RESTART_MS = 2000;
-const HAND_OVER_MS = 15_000;
 
 export interface FollowOptions {
   json?: boolean;
@@ -59,11 +55,9 @@ export class Follower {
         if (this.isLeaving) return new Promise(() => {});
         if (error instanceof ApiError || this.connection.kind === "own") throw error;
         this.progress.clearLive();
-        const isHandedOver = this.connection.kind === "handed over";
-        if (!isHandedOver) say(colors.dim("The server has gone. Picking the task up again..."));
-        await this.connection.close();
-        await awaitServer(this.settings, isHandedOver ? HAND_OVER_MS : RESTART_MS);
-        this.connection = await connectOrServe(this.settings);
+        if (this.connection.kind !== "handed over")
+          say(colors.dim("The server has gone. Picking the task up again..."));
+        this.connection = await reconnect(this.settings, this.connection);
       }
     }
   }

@@ -1,9 +1,6 @@
-import { statSync } from "node:fs";
-import { SetupError } from "../core/errors.js";
 import { hasEnded, type Task } from "../core/task.js";
-import { describeModel } from "../settings/models.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
-import { type Connection, connect, connectOrServe, connectOrSpawn } from "./connection.js";
+import type { Settings } from "../settings/settings.js";
+import { type Connection, connect, connectOrServe, connectToRun } from "./connection.js";
 import { EXIT } from "./exit.js";
 import { Follower } from "./follow.js";
 import { newTaskOf } from "./new-task.js";
@@ -22,11 +19,7 @@ export async function run(
   { key, detach, json, ...options }: RunOptions,
 ): Promise<number> {
   const request = await newTaskOf(prompt, options);
-  const requireModel = () => {
-    if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
-  };
-  const connection = await (detach ? connectOrSpawn : connectOrServe)(settings, requireModel);
-  warnOfStaleServer(settings, request.model !== undefined);
+  const connection = await connectToRun(settings, { detach, namesModel: request.model !== undefined });
   const task = await closingOnError(connection, () => connection.client.create(request, { idempotencyKey: key }));
   announce(task);
   if (!detach) return new Follower(settings, connection, task.id, { json, leavesIfAsked: true }).follow();
@@ -44,17 +37,6 @@ export async function watch(settings: Settings, id: string, { json }: { json?: b
   }
   announce(await get());
   return new Follower(settings, connection, id, { json }).follow();
-}
-
-/** Someone who changed a model or a budget must not find out later that it did not hold. */
-function warnOfStaleServer({ model, home, server, configPath }: Settings, namesModel: boolean): void {
-  const note = server.url ? undefined : home.readNote("server");
-  const warn = (what: string) => say(colors.yellow(`The running server ${what}. Restart it to change that.`));
-  if (!note) return;
-  if (!namesModel && model && note.model && note.model !== describeModel(model))
-    warn(`uses ${note.model}, not ${describeModel(model)}`);
-  else if ((statSync(configPath, { throwIfNoEntry: false })?.mtimeMs ?? 0) > note.startedAt)
-    warn(`has not read the latest ${configPath}`);
 }
 
 function announce({ id, temporalUrl }: Task): void {

@@ -1,4 +1,5 @@
 // The files of a case that is made from a task, as the task's snapshots have them.
+
 import { isUtf8 } from "node:buffer";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -13,12 +14,11 @@ import type { EvalCase } from "../core/evals.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { formatBytes, oneLine } from "../core/text.js";
 import type { OpenHome } from "../tasks/open-home.js";
+import { FILE_LIMITS } from "./suite-files.js";
 
 type Files = NonNullable<EvalCase["files"]>;
 type Nodes = Map<string, TreeNode>;
 
-/** Those of the loader of suites. */
-const FILE_LIMITS = { files: 1000, bytes: 32 * 1024 ** 2 };
 const OWN = /^\.tenax(\/|$)|(^|\/)\.git(\/|$)/;
 
 const sizeOf = (node: TreeNode) =>

@@ -8,8 +8,7 @@ import { formatBytes } from "../core/text.js";
 import type { YamlFile } from "../settings/yaml.js";
 import { contentsSchema, folderSchema, pathsSchema } from "./suite-format.js";
 
-const MAX_FILES = 1000;
-const MAX_BYTES = 32 * 1024 * 1024;
+export const FILE_LIMITS = { files: 1000, bytes: 32 * 1024 ** 2 };
 const LITTER = [".git", ".DS_Store", "__pycache__"];
 
 type Files = NonNullable<EvalCase["files"]>;
@@ -31,8 +30,10 @@ export async function readFiles(casePath: string, yaml: YamlFile, given: unknown
 
   const reserve = (size: number) => {
     bytes += size;
-    if (bytes > MAX_BYTES || files.size >= MAX_FILES)
-      throw new Error(`the files are over the limit of ${MAX_FILES} files and ${formatBytes(MAX_BYTES)}.`);
+    if (bytes > FILE_LIMITS.bytes || files.size >= FILE_LIMITS.files)
+      throw new Error(
+        `the files are over the limit of ${FILE_LIMITS.files} files and ${formatBytes(FILE_LIMITS.bytes)}.`,
+      );
   };
   const put = (name: string, content: Buffer) => {
     const path = posix.normalize(name.replaceAll("\\", "/"));

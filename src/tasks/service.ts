@@ -72,7 +72,12 @@ export class TaskService {
     return this.control(id, (change) => sendMessage(change, text));
   }
 
-  resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
+  async resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
+    const roster = this.home.profiles.read();
+    for (const { agent } of ("steps" in resolution && resolution.steps) || []) {
+      const found = agent && roster.find(agent);
+      if (found && typeof found === "string") throw new Refusal("invalid", found);
+    }
     return this.control(id, (change) => resolvePending(change, pendingId, resolution));
   }
 
