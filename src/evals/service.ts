@@ -63,9 +63,9 @@ export class EvaluationService implements Evaluations {
 
   /** The tasks go first: if that fails, the evaluation is still there to be deleted again. */
   async remove(id: string): Promise<void> {
-    for (const { taskId } of (await this.stop(id)).trials)
-      if (taskId) await this.tasks.remove(taskId).catch(unlessGone);
-    await this.store.remove(id);
+    const evaluation = await this.stop(id);
+    for (const { taskId } of evaluation.trials) if (taskId) await this.tasks.remove(taskId).catch(unlessGone);
+    await this.store.remove(evaluation);
     await this.home.journal.compact();
   }
 

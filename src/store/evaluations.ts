@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { Refusal } from "../core/errors.js";
 import type { EvalCase } from "../core/evals.js";
@@ -7,6 +8,9 @@ import type { EvaluationRecord, Grade, TrialRecord, TrialRef } from "../core/tri
 import { publicUsage } from "../core/usage.js";
 import type { Access } from "./access.js";
 import type { Schema } from "./schema.js";
+
+/** SQLite runs on the event loop, and cases hold files, so they are written and removed with turns between them. */
+const CASES_A_TURN = 20;
 
 export class EvaluationStore {
   constructor(private readonly access: Access) {}
@@ -18,11 +22,13 @@ export class EvaluationStore {
         .insertInto("evaluations")
         .values({ id, status, ended_at: null, body: encode(body) })
         .execute();
-      for (const [position, each] of cases.entries())
+      for (const [position, each] of cases.entries()) {
         await db
           .insertInto("evaluation_cases")
           .values({ evaluation_id: id, position, body: encode(each) })
           .execute();
+        if (position % CASES_A_TURN === 0) await nextTurn();
+      }
     });
   }
 
@@ -69,8 +75,15 @@ export class EvaluationStore {
     );
   }
 
-  async remove(id: string): Promise<void> {
-    await this.access.write((db) => db.deleteFrom("evaluations").where("id", "=", id).execute());
+  async remove({ id, cases }: Pick<EvaluationRecord, "id" | "cases">): Promise<void> {
+    await this.access.write(async (db) => {
+      const rows = db.deleteFrom("evaluation_cases").where("evaluation_id", "=", id);
+      for (let end = CASES_A_TURN; end < cases.length; end += CASES_A_TURN) {
+        await rows.where("position", "<", end).execute();
+        await nextTurn();
+      }
+      await db.deleteFrom("evaluations").where("id", "=", id).execute();
+    });
   }
 
   /** Those that have begun, in order. */
