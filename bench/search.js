@@ -5,7 +5,8 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { search } from "../dist/knowledge/search.js";
 import { Vectors } from "../dist/knowledge/vectors.js";
 import { KnowledgeStore } from "../dist/store/knowledge-store.js";
-import { median, secondsOf } from "./measure.js";
+import { median } from "./measure.js";
+import { cpuSecondsOf } from "./measure-cpu.js";
 import { syntheticText, syntheticVectors } from "./synthetic.js";
 
 const SIZES = [10_000, 100_000];
@@ -16,10 +17,12 @@ export async function searchTime({ home }) {
   const path = join(home, "knowledge.db");
   const store = await KnowledgeStore.open(path);
   const [text, vector] = [syntheticText(), syntheticVectors(DIMENSIONS)];
-  const space = { model: "synthetic", dimensions: DIMENSIONS, baseline: 0 };
-  await store.vectors.startOver(space);
-  const embedder = { identity: space.model, embed: async (_kind, texts) => texts.map(vector) };
+  const known = new Map();
+  const vectorOf = (words) => known.get(words) ?? known.set(words, vector()).get(words);
+  const embedder = { identity: "synthetic", embed: async (_kind, texts) => texts.map(vectorOf) };
   const vectors = new Vectors(store.vectors, embedder, (same) => same);
+  await vectors.embedNext();
+  const space = await store.vectors.space(embedder.identity);
 
   async function addDocument(id) {
     const passages = Array.from({ length: PASSAGES_A_DOCUMENT }, () => ({
@@ -38,7 +41,7 @@ export async function searchTime({ home }) {
   async function millisecondsOf(words, options) {
     const times = [];
     for (let round = 0; round < QUERIES; round++)
-      times.push(await secondsOf(() => search(store, vectors, { queries: [text(words)], signal, ...options })));
+      times.push(await cpuSecondsOf(() => search(store, vectors, { queries: [text(words)], signal, ...options })));
     return { median: median(times) * 1000, slowest: Math.max(...times) * 1000 };
   }
 
@@ -48,7 +51,7 @@ export async function searchTime({ home }) {
   let documents = 0;
   for (const size of SIZES) {
     const before = documents;
-    const build = await secondsOf(async () => {
+    const build = await cpuSecondsOf(async () => {
       while (documents * PASSAGES_A_DOCUMENT < size) await addDocument(`document-${documents++}`);
     });
     const both = await millisecondsOf(6);

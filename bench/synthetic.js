@@ -11,8 +11,11 @@ function randomFrom(seed) {
 /** Gives texts whose words follow Zipf's law, as those of a language do once its stop words are gone. */
 export function syntheticText(vocabulary = 50_000, stopWords = 30) {
   const random = randomFrom(20261);
-  const word = () => `w${Math.floor(stopWords * (vocabulary / stopWords) ** random()).toString(36)}`;
-  return (words) => Array.from({ length: words }, word).join(" ");
+  const letters = (number) =>
+    number.toString(20).replace(/./g, (digit) => "abcfhijkmnopqrtuvwxz"[Number.parseInt(digit, 20)]);
+  const words = Array.from({ length: vocabulary }, (_, rank) => `z${letters(rank)}z`);
+  const word = () => words[Math.floor(stopWords * (vocabulary / stopWords) ** random())];
+  return (length) => Array.from({ length }, word).join(" ");
 }
 
 /** Gives vectors that each mix two topics with noise, because real ones lie in clusters. */

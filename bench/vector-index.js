@@ -2,7 +2,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
-import { median, secondsOf } from "./measure.js";
+import { median } from "./measure.js";
+import { cpuSecondsOf } from "./measure-cpu.js";
 import { syntheticVectors } from "./synthetic.js";
 
 const [PASSAGES, DIMENSIONS, QUERIES, TOP] = [3000, 384, 30, 10];
@@ -32,13 +33,13 @@ export async function vectorIndex({ home }) {
     const db = new Database(path);
     db.exec(`create table vectors (id integer primary key, vector F32_BLOB(${DIMENSIONS})); ${tables}`);
     const insert = db.prepare("insert into vectors (vector) values (?)");
-    const build = await secondsOf(db.transaction(() => vectors.map((vector) => insert.run([vector]))));
+    const build = await cpuSecondsOf(db.transaction(() => vectors.map((vector) => insert.run([vector]))));
     const ids = (sql, query) => db.prepare(sql).raw().all([query]).flat();
     const times = [];
     let found = 0;
     for (const query of queries) {
       const exact = ids(`select id from vectors order by vector_distance_cos(vector, ?1) limit ${TOP}`, query);
-      times.push(await secondsOf(() => (found += ids(search, query).filter((id) => exact.includes(id)).length)));
+      times.push(await cpuSecondsOf(() => (found += ids(search, query).filter((id) => exact.includes(id)).length)));
     }
     db.close();
     figures.push(

@@ -40,7 +40,7 @@ export function* passagesOf(text: string): Generator<Passage> {
     open = { parts: [], tokens: 0 };
     return passage;
   };
-  for (const { text: block, heading } of blocksOf(text)) {
+  for (const { text: block, heading } of blocksOf(withoutGulfs(text))) {
     if (heading) trail = [...trail.filter(({ level }) => level < heading.level), heading];
     if (heading && waiting.length < 6 && block.length < 300) {
       waiting.push(block);
@@ -62,6 +62,9 @@ export function* passagesOf(text: string): Generator<Passage> {
   open.parts.push(...waiting);
   if (open.parts.length > 0) yield close();
 }
+
+/** Megabytes of white space would be worked through with no passage, and so with no pause. */
+const withoutGulfs = (text: string) => text.replace(/\s{8,1000}/g, (gap) => (gap.length === 1000 ? "\n\n" : gap));
 
 /** Headings, and what blank lines set apart. Code between fences is one block, and so is a list with what it indents. */
 function* blocksOf(text: string): Generator<Block> {

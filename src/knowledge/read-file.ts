@@ -1,4 +1,5 @@
 // A file's bytes as a title and a text.
+import { stripVTControlCharacters } from "node:util";
 import { Refusal } from "../core/errors.js";
 import { MAX_DOCUMENT_CHARS } from "../core/knowledge.js";
 import { formatBytes } from "../core/text.js";
@@ -36,5 +37,5 @@ async function pageOf(name: string, bytes: Buffer, signal: AbortSignal): Promise
     return runIsolated<PageInput, Page | undefined>("web/read-page.js", input, limits);
   }
   const text = await decodePage(bytes, "");
-  return text === undefined ? undefined : { title: "", text: text.replace(/\r\n?/g, "\n") };
+  return text === undefined ? undefined : { title: "", text: stripVTControlCharacters(text).replace(/\r\n?/g, "\n") };
 }

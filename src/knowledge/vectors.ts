@@ -6,7 +6,9 @@ import { count } from "../core/text.js";
 import type { Embedder } from "../model/embeddings.js";
 import type { Space, VectorStore } from "../store/knowledge-vectors.js";
 
-const BATCH = 16;
+const BATCH = 15;
+/** One model's vectors of one text differ a little from call to call. */
+const SAME_MODEL = 0.98;
 const BATCH_MS = 180_000;
 const QUERY_MS = 15_000;
 /** After a search has waited in vain, the next ones do not. */
@@ -27,6 +29,8 @@ const UNRELATED = {
     "The referee stops the match when a player is injured, and adds the lost time at the end.",
   ],
 };
+
+type Kind = keyof typeof UNRELATED;
 
 export interface Close {
   id: number;
@@ -83,8 +87,8 @@ export class Vectors {
     if (!space) return without(this.problem ?? `it has no vectors of ${this.embedder.description} yet.`);
     if (this.resting && Date.now() < this.resting.until) return without(this.resting.cause);
     try {
-      const vectors = await this.embed("query", queries, QUERY_MS, signal);
-      if (await this.hasChanged(space, vectors)) return without("the embedding model has changed.");
+      const vectors = await this.embedIn(space, "query", queries, signal);
+      if (!vectors) return without("the embedding model has changed.");
       const lists: Close[][] = [];
       for (const vector of vectors) {
         const found = vector ? await this.store.nearest(space, vector, limit, collections) : [];
@@ -112,9 +116,9 @@ export class Vectors {
     const passages = await this.store.pending(space, BATCH);
     if (passages.length === 0) return false;
     const texts = passages.map(({ title, headings, text }) => `${trailOf(title, headings)}\n${text}`);
-    const vectors = await this.embed("passage", texts, BATCH_MS);
+    const vectors = await this.embedIn(space, "passage", texts);
     this.resting = undefined;
-    if (await this.hasChanged(space, vectors)) return true;
+    if (!vectors) return true;
     await this.store.add(
       space,
       passages.map(({ id }, index) => ({ id, vector: vectors[index] })),
@@ -122,26 +126,38 @@ export class Vectors {
     return true;
   }
 
-  /** An endpoint may serve another model under the same name. Where the size of its vectors shows that, all start over. */
-  private async hasChanged(space: Space, vectors: (Float32Array | undefined)[]): Promise<boolean> {
-    if (vectors.every((vector) => !vector || vector.length === space.dimensions)) return false;
-    if ((await this.startOver()).dimensions !== space.dimensions) return true;
-    throw new Error(`${this.embedder.description} gives vectors of different sizes.`);
+  /**
+   * An endpoint may serve another model under the same name, so a sample goes with each request. If its vector is not
+   * the stored one, embedding starts over, and this gives nothing.
+   */
+  private async embedIn(space: Space, kind: Kind, texts: string[], signal?: AbortSignal) {
+    const ms = kind === "query" ? QUERY_MS : BATCH_MS;
+    const [sample, ...vectors] = await this.embed(kind, [...UNRELATED[kind].slice(0, 1), ...texts], ms, signal);
+    const fits = ({ samples }: Space) => {
+      const stored = Float32Array.from(JSON.parse(samples)[kind]);
+      return sample?.length === stored.length && dot(sample, stored) >= SAME_MODEL;
+    };
+    if (fits(space) && vectors.every((each) => !each || each.length === sample?.length)) return vectors;
+    if (!fits(space) && fits(await this.startOver(ms, signal))) return undefined;
+    throw new Error(`${this.embedder.description} answers as if it were several models.`);
   }
 
-  private async startOver(): Promise<Space> {
-    const probe = async (kind: "query" | "passage") =>
-      (await this.embed(kind, UNRELATED[kind], BATCH_MS)).filter((vector) => vector !== undefined);
+  private async startOver(ms = BATCH_MS, signal?: AbortSignal): Promise<Space> {
+    const probe = async (kind: Kind) =>
+      (await this.embed(kind, UNRELATED[kind], ms, signal)).filter((vector) => vector !== undefined);
     const [queries, passages] = [await probe("query"), await probe("passage")];
     const similarities = queries.flatMap((query) => passages.map((passage) => dot(query, passage)));
     const mean = similarities.reduce((sum, each) => sum + each, 0) / similarities.length;
-    if (!queries[0] || Number.isNaN(mean)) throw new Error(`${this.embedder.description} gives only empty vectors.`);
-    const space = { model: this.embedder.identity, dimensions: queries[0].length, baseline: Math.min(mean, 0.9) };
+    if (!queries[0] || !passages[0]) throw new Error(`${this.embedder.description} gives only empty vectors.`);
+    const samples = JSON.stringify({ query: [...queries[0]], passage: [...passages[0]] }, (_, value) =>
+      typeof value === "number" ? Number(value.toFixed(4)) : value,
+    );
+    const space = { model: this.embedder.identity, samples, baseline: Math.min(mean, 0.9) };
     await this.store.startOver(space);
     return space;
   }
 
-  private async embed(kind: "query" | "passage", texts: string[], ms: number, signal?: AbortSignal) {
+  private async embed(kind: Kind, texts: string[], ms: number, signal?: AbortSignal) {
     // Node 20 may collect the signal of `AbortSignal.timeout` before it fires, if only `any` holds it.
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(new Error(`nothing in ${ms / 1000} s`)), ms);

@@ -20,7 +20,7 @@ export interface KnowledgeSchema {
   terms: { rowid: number; heading: string; body: string };
   term_counts: { term: string; doc: number };
   /** One row. Only passages up to `embedded_to` have vectors of this model. Later ones may have an earlier model's. */
-  space: { model: string; dimensions: number; baseline: number; embedded_to: number };
+  space: { model: string; samples: string; baseline: number; embedded_to: number };
   vectors: { passage: number; vector: Buffer };
   /** A bit for each dimension. Kept apart and small, because every search reads them all. */
   signs: { passage: number; version: number; bits: Buffer };
@@ -43,9 +43,9 @@ const MIGRATIONS: string[][] = [
     `create virtual table terms using fts5 (heading, body, content = '', contentless_delete = 1,
       tokenize = "ascii tokenchars '-_.'")`,
     "create virtual table term_counts using fts5vocab (terms, row)",
-    `create table space (model text not null, dimensions integer not null, baseline real not null,
+    `create table space (model text not null, samples text not null, baseline real not null,
       embedded_to integer not null)`,
-    "insert into space values ('', 0, 0, 0)",
+    "insert into space values ('', '', 0, 0)",
     "create table vectors (passage integer primary key references passages on delete cascade, vector blob not null)",
     `create table signs (passage integer primary key references passages on delete cascade, version integer not null,
       bits blob not null)`,

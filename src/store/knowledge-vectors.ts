@@ -9,7 +9,8 @@ const CANDIDATES = 400;
 /** What vectors must share to be compared. */
 export interface Space {
   model: string;
-  dimensions: number;
+  /** Its vectors of two fixed texts, as JSON. They tell it from another model with the same name. */
+  samples: string;
   /** The similarity that this model gives to texts that have nothing in common. */
   baseline: number;
 }
@@ -22,15 +23,15 @@ export interface Similar {
 const bytesOf = (vector: Float32Array) => Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength);
 
 /** Read in the statement that uses it, so that another process's change of model can never come between. */
-const embeddedIn = ({ model, dimensions }: Space) =>
-  sql<number>`(select embedded_to from space where model = ${model} and dimensions = ${dimensions})`;
+const embeddedIn = ({ model, samples }: Space) =>
+  sql<number>`(select embedded_to from space where model = ${model} and samples = ${samples})`;
 
 export class VectorStore {
   constructor(private readonly db: KnowledgeDb) {}
 
   /** Undefined if the stored vectors are another model's. */
   space(model: string): Promise<Space | undefined> {
-    const spaces = this.db.selectFrom("space").select(["model", "dimensions", "baseline"]);
+    const spaces = this.db.selectFrom("space").select(["model", "samples", "baseline"]);
     return spaces.where("model", "=", model).executeTakeFirst();
   }
 
@@ -40,7 +41,7 @@ export class VectorStore {
       tx
         .updateTable("space")
         .set({ ...space, embedded_to: 0 })
-        .where((row) => row.or([row("model", "!=", space.model), row("dimensions", "!=", space.dimensions)]))
+        .where((row) => row.or([row("model", "!=", space.model), row("samples", "!=", space.samples)]))
         .execute(),
     );
   }

@@ -6,12 +6,12 @@ import { json } from "node:stream/consumers";
 const MEANINGS = [/disk|storage|磁盘/i, /certificate|padlock|证书/i, /refund|money back|退款/i];
 
 export async function startEmbeddings() {
-  const endpoint = { requests: [], dimensions: 64, refuse: () => undefined };
+  const endpoint = { requests: [], dimensions: 64, shift: 0, refuse: () => undefined };
   /** Each model lays the meanings out in its own way. A text with none of them gets a place by its length. */
   const vectorOf = (model, text) => {
     const meaning = MEANINGS.findIndex((words) => words.test(text));
     const place = meaning >= 0 ? (meaning + model.length) % MEANINGS.length : 3 + (text.length % 29);
-    return Array.from({ length: endpoint.dimensions }, (_, index) => Number(index === place));
+    return Array.from({ length: endpoint.dimensions }, (_, index) => Number(index === place + endpoint.shift));
   };
   const server = createServer(async (request, response) => {
     const { model, input } = await json(request);

@@ -184,7 +184,11 @@ describe("vectors", () => {
 
   test("find what shares no word, and never carry a secret", async () => {
     expect([await titles(knowledge, "磁盘"), await titles(knowledge, "磁盘", { by: "text" })]).toEqual([["Disk"], []]);
-    expect(endpoint.requests.at(-1)).toEqual({ model: "one", input: ["q: 磁盘"], authorization: `Bearer ${KEY}` });
+    expect(endpoint.requests.at(-1)).toEqual({
+      model: "one",
+      input: [expect.any(String), "q: 磁盘"],
+      authorization: `Bearer ${KEY}`,
+    });
     expect(await titles(knowledge, "磁盘", { collection: "web" })).toEqual([]);
     expect((await brief(knowledge, "no padlock")).used).toMatchObject([{ title: "TLS" }]);
     expect(JSON.stringify(endpoint.requests.map(({ input }) => input))).not.toContain(KEY);
@@ -202,12 +206,15 @@ describe("vectors", () => {
     expect(await titles(next, "storage")).toEqual(["Disk"]);
   });
 
-  test("of another size under the same name start the embedding over", async () => {
-    endpoint.dimensions = 96;
-    expect((await knowledge.search({ q: "storage" }, signal)).notices[0]).toContain("has changed");
-    await knowledge.embedFor(Infinity);
-    expect(await titles(knowledge, "storage")).toEqual(["Disk"]);
-  });
+  test.each([{ dimensions: 96 }, { shift: 1 }])(
+    "start over for another model under the same name: %o",
+    async (change) => {
+      Object.assign(endpoint, change);
+      expect((await knowledge.search({ q: "storage" }, signal)).notices[0]).toContain("has changed");
+      await knowledge.embedFor(Infinity);
+      expect(await titles(knowledge, "storage")).toEqual(["Disk"]);
+    },
+  );
 
   test("an endpoint that is down leaves full text, with a notice", async () => {
     endpoint.stop();
