@@ -1,5 +1,6 @@
 // Puts the parts together, in the three ways in which Tenax runs.
 
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
@@ -106,6 +107,8 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
     const stopping = new AbortController();
+    // Each trial that is being graded listens.
+    setMaxListeners(0, stopping.signal);
     const sweeping = Promise.all([
       ...[dispatcher, outbox, services.schedules, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
       sweepRetention(services, stopping.signal),

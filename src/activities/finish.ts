@@ -35,7 +35,7 @@ export async function finish(
       const { state } = change.task;
       if (!result || (await hasMessagesAfter(change, inboxSeen))) return change.task.status;
       if (snapshot) await change.addSnapshot(snapshot, ROOT_THREAD);
-      Object.assign(state, result, { verifiedBy: outcome.verifiedBy });
+      Object.assign(state, result, { verifiedBy: outcome.verifiedBy, stoppedBy: outcome.stoppedBy });
       if (outcome.status === "completed") Object.assign(state, { rootChanged: undefined, dropped: undefined });
       const said = (await change.lastEntry({ taskId, thread: ROOT_THREAD }, "reply"))?.body;
       if (result.answer && result.answer !== said?.text)

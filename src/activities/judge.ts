@@ -70,7 +70,7 @@ export async function judge(
   }
   const message =
     "The work could not be verified, because the model gave no readable verdict. Use a stronger model, or give the task a check, and resume.";
-  return { kind: "failure", failure: { kind: "refused", message } };
+  return { kind: "failure", failure: { kind: "garbled", message } };
 }
 
 async function caseOf(

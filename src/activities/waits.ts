@@ -1,7 +1,7 @@
 // The waits that are not for a person. An activity notes one and returns, and the workflow calls it again after a wake.
 import { type CallRef, callKey } from "../core/entries.js";
 import type { Pending } from "../core/protocol.js";
-import type { TaskRecord } from "../core/task-record.js";
+import { sleepingUntil, type TaskRecord } from "../core/task-record.js";
 import type { Journal } from "../store/journal.js";
 import type { Observation } from "../tools/tool.js";
 import type { Dependencies } from "./dependencies.js";
@@ -30,7 +30,7 @@ export async function slumber(journal: Journal, ref: CallRef, seconds: number): 
     const { timers } = change.task.state;
     const hasMessage = await change.hasUnreadMessages(ref);
     if (now < until && !hasMessage) {
-      timers[ref.thread] = `Sleeping until ${new Date(until).toISOString()}. A message wakes it.`;
+      timers[ref.thread] = sleepingUntil(new Date(until));
       return { kind: "pending", forMs: until - now };
     }
     delete timers[ref.thread];

@@ -42,7 +42,11 @@ export interface Outcome {
   /** The turn that holds the answer, where the model ended the thread itself. */
   claimTurn?: number;
   causedBy?: string;
+  stoppedBy?: Stop;
 }
+
+/** What ended a thread that the model did not end itself. */
+export type Stop = "turns" | "repeats" | "verification" | "unfinished plan" | "fault" | ModelFailure["kind"];
 
 export interface ShortClaim extends Pick<Claim, "status" | "causedBy"> {
   reason?: string;

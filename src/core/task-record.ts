@@ -6,6 +6,7 @@ import { type CallRef, ROOT_THREAD } from "./entries.js";
 import type { TrialSpec } from "./evals.js";
 import type { ImageRef } from "./images.js";
 import { ancestors, type Plan, type PlanStep, publicPlan } from "./plan.js";
+import type { Stop } from "./protocol.js";
 import type { Repository } from "./repository.js";
 import type { StepControl } from "./steering.js";
 import type { FileInfo, Mark, NewTask, PendingItem, Task, TaskStatus, Used, Verifier } from "./task.js";
@@ -45,6 +46,7 @@ export interface TaskState {
   output?: unknown;
   checkFilesChanged?: string[];
   verifiedBy?: Verifier;
+  stoppedBy?: Stop;
   endedAt?: string;
   plan?: Plan;
   used?: Used[];
@@ -109,6 +111,10 @@ export function stepsBefore(task: TaskRecord, thread: string): PlanStep[] {
 }
 
 export const agentNameOf = (task: TaskRecord, thread: string): string => stepOf(task, thread)?.agent ?? task.spec.agent;
+
+export const sleepingUntil = (time: Date) => `Sleeping until ${time.toISOString()}. A message wakes it.`;
+/** Nothing for a timer that is no sleep. */
+export const wakeTimeIn = (timer: string) => /^Sleeping until (\S+Z)/.exec(timer)?.[1];
 
 /** A task that a worker has is `waiting` when it needs a person, or when all that could work is on a timer. */
 export function liveStatus({ pending, timers, plan, isPaused, needsRoom }: TaskState): {

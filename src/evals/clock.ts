@@ -1,5 +1,5 @@
 // A task's budget counts only work, and only between turns. A trial's also counts sleep and a call that never ends.
-import type { TaskRecord } from "../core/task-record.js";
+import { type TaskRecord, wakeTimeIn } from "../core/task-record.js";
 import type { Grade } from "../core/trials.js";
 
 /** A longer gap between two looks means that the machine slept. */
@@ -21,7 +21,7 @@ export class TrialClock {
 
     const timers = Object.values(state.timers).map((text) => ({
       text,
-      until: /^Sleeping until (\S+Z)/.exec(text)?.[1],
+      until: wakeTimeIn(text),
     }));
     const tooLong = timers.find(({ until }) => until && Date.parse(until) - now > leftMs);
     if (tooLong) return { state: "failed", faults: [`It went to sleep until ${tooLong.until}, past ${limit}.`] };

@@ -250,6 +250,7 @@ export class TaskChange extends JournalReader {
       output: undefined,
       checkFilesChanged: undefined,
       mark: undefined,
+      stoppedBy: undefined,
       verifiedBy: undefined,
       isBudgetDenied: undefined,
       release,

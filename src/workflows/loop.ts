@@ -2,7 +2,7 @@
 import type { CallRef } from "../core/entries.js";
 import { VERIFICATION_RETRIES } from "../core/limits.js";
 import type { PlanDraft } from "../core/plan-draft.js";
-import type { CallSummary, Observed, Outcome, ShortClaim } from "../core/protocol.js";
+import type { CallSummary, Failed, Observed, Outcome, ShortClaim } from "../core/protocol.js";
 import { NO_REPEATS, noteTurn, type Repeats } from "../core/repeats.js";
 import { activities } from "./activities.js";
 import type { Thread } from "./thread.js";
@@ -50,7 +50,11 @@ export async function runLoop(loop: Loop): Promise<Outcome | "continue as new"> 
     const outcome = await takeTurn(loop);
     if (outcome) return outcome;
   }
-  return { status: "blocked", reason: `It reached its cap of ${loop.turnCap} turns without finishing.` };
+  return {
+    status: "blocked",
+    reason: `It reached its cap of ${loop.turnCap} turns without finishing.`,
+    stoppedBy: "turns",
+  };
 }
 
 async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
@@ -60,7 +64,7 @@ async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
     thread.untilAnswered(() => activities(`turn ${turn}`).think({ ...thread.ref, turn, attempt })),
   );
   state.inboxSeen = thought.inboxSeen;
-  if (thought.kind === "failure") return { status: "blocked", reason: thought.failure.message };
+  if (thought.kind === "failure") return blockedBy(thought);
   state.turn++;
   if (thought.heard) state.spent = { ...NOTHING_SPENT };
   state.spent.turns++;
@@ -72,6 +76,12 @@ async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
   const claim = thought.claim ?? observed.findLast((each) => each.claim)?.claim;
   return claim ? weighClaim(loop, turn, claim) : watchForRepeats(loop, observed);
 }
+
+const blockedBy = ({ failure }: Failed): Outcome => ({
+  status: "blocked",
+  reason: failure.message,
+  stoppedBy: failure.kind,
+});
 
 /** Neighbouring read-only calls run at once. Any other call runs alone, in the model's order. */
 function batchesOf(calls: CallSummary[]): CallSummary[][] {
@@ -107,16 +117,16 @@ async function weighClaim(
   }
   if (await planning?.goOn(state.turn)) return undefined;
   const unfinished = planning?.unfinishedReason();
-  if (unfinished) return { status: "blocked", reason: unfinished, claimTurn: turn };
+  if (unfinished) return { status: "blocked", reason: unfinished, claimTurn: turn, stoppedBy: "unfinished plan" };
 
   const verify = () => activities(`verify turn ${turn}`, thread.hostQueue).verify({ ...thread.ref, turn });
   const verdict = await thread.untilServed(() => thread.untilAnswered(verify));
   if (verdict.kind === "unread") return undefined;
-  if (verdict.kind === "failure") return { status: "blocked", reason: verdict.failure.message };
+  if (verdict.kind === "failure") return blockedBy(verdict);
   if (verdict.passed) return { status: "completed", verifiedBy: verdict.by, claimTurn: turn };
   if (state.spent.failedVerifications++ < VERIFICATION_RETRIES) return undefined;
   const { reason, causedBy } = verdict;
-  return { status: "failed", reason: `Verification kept failing: ${reason}`, causedBy };
+  return { status: "failed", reason: `Verification kept failing: ${reason}`, causedBy, stoppedBy: "verification" };
 }
 
 async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): Promise<Outcome | undefined> {
@@ -130,5 +140,6 @@ async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): P
   state.spent.repeats = repeats;
   if (judged === "nudge") await thread.record("nudge", { type: "nudge", thread: thread.ref.thread, turn: state.turn });
   if (judged !== "stuck") return undefined;
-  return { status: "blocked", reason: "No progress: the model kept repeating the same call with the same result." };
+  const reason = "No progress: the model kept repeating the same call with the same result.";
+  return { status: "blocked", reason, stoppedBy: "repeats" };
 }

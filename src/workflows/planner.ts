@@ -186,7 +186,7 @@ export class Planner implements Planning {
       : outcomeOfError(error);
   }
 
-  private settle(thread: string, { verifiedBy, ...outcome }: Outcome, stoppedByRoot: boolean): void {
+  private settle(thread: string, { verifiedBy, stoppedBy: _, ...outcome }: Outcome, stoppedByRoot: boolean): void {
     this.running.delete(thread);
     const isSkipped = this.skipping.delete(thread) && outcome.status !== "completed";
     if (isSkipped) this.apply({ verb: "skip", thread });

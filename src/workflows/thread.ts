@@ -62,5 +62,9 @@ export function historyIsLong(turnsInThisRun: number, turnsPerRun: number): bool
 /** The outcome of a thread that was stopped by an error. */
 export function outcomeOfError(error: unknown): Outcome {
   if (isCancellation(error)) return { status: "cancelled" };
-  return { status: "failed", reason: clip(`Tenax broke: ${messageOf(rootCause(error))}`, MAX_REASON_CHARS) };
+  return {
+    status: "failed",
+    reason: clip(`Tenax broke: ${messageOf(rootCause(error))}`, MAX_REASON_CHARS),
+    stoppedBy: "fault",
+  };
 }
