@@ -1,5 +1,6 @@
 // The one lesson of a verified task that had to recover from a mistake.
 import { z } from "zod";
+import { withDeadline } from "../core/deadline.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
 import { objectsIn } from "../core/json.js";
@@ -94,10 +95,10 @@ async function worded(
   attempt: Attempt,
 ): Promise<MemoryDraft> {
   if (turn === undefined) return draft;
-  const signal = AbortSignal.any([attempt.signal, AbortSignal.timeout(HELPER_PATIENCE_MS)]);
-  const calls = new ModelCalls(dependencies, task, ROOT_THREAD, { ...attempt, signal });
-  const askHelper = helperFor(calls, { taskId: task.id, thread: ROOT_THREAD, turn, position: POSITION });
-  const reply = await askHelper?.(WORDING, draft.text).catch(() => attempt.signal.throwIfAborted());
+  const reply = await withDeadline(HELPER_PATIENCE_MS, [attempt.signal], async (signal) => {
+    const calls = new ModelCalls(dependencies, task, ROOT_THREAD, { ...attempt, signal });
+    return helperFor(calls, { taskId: task.id, thread: ROOT_THREAD, turn, position: POSITION })?.(WORDING, draft.text);
+  }).catch(() => attempt.signal.throwIfAborted());
   const { data } = wordingSchema.safeParse(objectsIn(reply ?? "").at(-1));
   return data ? { ...draft, text: data.lesson, about: [...data.about, ...draft.about] } : draft;
 }

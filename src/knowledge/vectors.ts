@@ -1,4 +1,5 @@
 // Keeps the stored vectors in step with the passages and the configured model, and searches them.
+import { withDeadline } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
 import { type IndexStatus, trailOf } from "../core/knowledge.js";
 import type { Redact } from "../core/secrets.js";
@@ -157,12 +158,8 @@ export class Vectors {
     return space;
   }
 
-  private async embed(kind: Kind, texts: string[], ms: number, signal?: AbortSignal) {
-    // Node 20 may collect the signal of `AbortSignal.timeout` before it fires, if only `any` holds it.
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(new Error(`nothing in ${ms / 1000} s`)), ms);
-    const stop = AbortSignal.any([late.signal, this.closing.signal, ...(signal ? [signal] : [])]);
-    return this.embedder.embed(kind, texts, stop).finally(() => clearTimeout(timer));
+  private embed(kind: Kind, texts: string[], ms: number, signal?: AbortSignal) {
+    return withDeadline(ms, [this.closing.signal, signal], (stop) => this.embedder.embed(kind, texts, stop));
   }
 }
 
