@@ -7,7 +7,10 @@ import { clip, oneLine } from "../core/text.js";
 import { matchesWildcards } from "../core/wildcards.js";
 
 const MATCH_MS = 300;
-const NUMBER = /(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*/g;
+/** A dash is a minus unless it follows a word or a number, as in a name, a date or a range. */
+const NUMBER = /(?:(?<![a-z\d%)-])-)?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)*/g;
+/** Other scripts set no space between words, or join particles to them. */
+const INSIDE_A_WORD = /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]{2}$/u;
 
 const shown = (value: unknown) => clip(JSON.stringify(value) ?? "nothing", 200);
 
@@ -16,24 +19,53 @@ export function faultsOfAnswer(
   answer = "",
 ): string[] {
   const text = comparable(answer);
-  const has = (fact: string) => text.includes(comparable(fact));
+  // Doubt never gives a pass: "no" is not found in "nothing", and a forbidden "error" is found in "errors".
+  const has = (fact: string) => placesOf(comparable(fact), text).some((place) => isWhole(text, place));
+  const hasTraceOf = (fact: string) => placesOf(comparable(fact), text).length > 0;
   const faults = [
     ...contains.filter((fact) => !has(fact)).map((fact) => `lacks ${shown(fact)}`),
-    ...lacks.filter(has).map((fact) => `has ${shown(fact)}, and should not`),
+    ...lacks.filter(hasTraceOf).map((fact) => `has ${shown(fact)}, and should not`),
     ...(matches === undefined || isMatch(matches, answer.trim()) ? [] : [`does not match /${clip(matches, 200)}/`]),
   ];
   return faults.length > 0 ? [`The answer ${faults.join("; it ")}. It was: ${oneLine(answer, 300) || "empty."}`] : [];
 }
 
+/** A text without its white space. */
+interface Comparable {
+  packed: string;
+  /** The offsets at which white space stood. */
+  gaps: Set<number>;
+}
+
+type Place = [start: number, end: number];
+
 /** Each number is fenced in, so that none is found inside another. */
-function comparable(text: string): string {
-  const fenced = (number: string) => number.replaceAll(",", "").replace(/^(\d+)(?:\.0+|(\.\d*[1-9])0+)$/, "$1$2");
-  return text
+function comparable(text: string): Comparable {
+  const fenced = (number: string) => number.replaceAll(",", "").replace(/^(-?\d+)(?:\.0+|(\.\d*[1-9])0+)$/, "$1$2");
+  const parts = text
     .normalize("NFKC")
     .toLowerCase()
+    .replaceAll("\u2212", "-")
     .replace(NUMBER, (number) => `\u0002${fenced(number)}\u0003`)
-    .replace(/\s+/g, "");
+    .split(/\s+/);
+  const gaps = new Set<number>();
+  let offset = 0;
+  for (const { length } of parts) {
+    offset += length;
+    gaps.add(offset);
+  }
+  return { packed: parts.join(""), gaps };
 }
+
+function placesOf({ packed: fact }: Comparable, { packed }: Comparable): Place[] {
+  const places: Place[] = [];
+  for (let at = packed.indexOf(fact); at >= 0 && at < packed.length; at = packed.indexOf(fact, at + 1))
+    places.push([at, at + fact.length]);
+  return places;
+}
+
+const isWhole = ({ packed, gaps }: Comparable, place: Place) =>
+  place.every((at) => at === 0 || gaps.has(at) || !INSIDE_A_WORD.test(packed.slice(at - 1, at + 1)));
 
 function compile(pattern: string): RegExp {
   try {

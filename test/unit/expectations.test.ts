@@ -13,11 +13,27 @@ test.each([
   ["12", "1 2", false],
   ["10.0.0.1", "10.0.0.10", false],
   ["E104", "e1042", false],
+  ["5", "The balance is -5.", false],
+  ["5", "余额为\u22125", false],
+  ["-5.50", "It fell to −5.5 degrees", true],
+  ["5", "Rows 3-5 of db-5", true],
+  ["5", "- 5", true],
+  ["oslo", "城市是Oslo。", true],
   ["new york", "NEW\n  York", true],
   ["共3个", "共 ３ 个", true],
 ])("%j is in %j: %s", (fact, answer, isIn) => {
   expect(faultsOfAnswer({ contains: [fact] }, answer)).toHaveLength(isIn ? 0 : 1);
   expect(faultsOfAnswer({ lacks: [fact] }, answer)).toHaveLength(isIn ? 1 : 0);
+});
+
+test.each([
+  ["no", "It is all in order."],
+  ["no", "I know nothing."],
+  ["valid", "The key is invalid."],
+])("a needed %j is not found inside the words of %j, and a forbidden one is", (fact, answer) => {
+  expect(faultsOfAnswer({ contains: [fact] }, answer)).toHaveLength(1);
+  expect(faultsOfAnswer({ contains: [fact] }, `${answer} So: ${fact}.`)).toEqual([]);
+  expect(faultsOfAnswer({ lacks: [fact] }, answer)).toHaveLength(1);
 });
 
 test("a pattern may use either syntax, and cannot hang the process", () => {
