@@ -4,6 +4,7 @@ import { textOf } from "./json.js";
 import type { MemoryDraft } from "./memory.js";
 import { contentTermsOf } from "./memory-match.js";
 import { subjectsIn } from "./memory-subjects.js";
+import { neverRan } from "./never-ran.js";
 import type { Plan } from "./plan.js";
 import type { Step } from "./task.js";
 import type { TaskSpec } from "./task-record.js";
@@ -36,8 +37,6 @@ const ABOUT_THE_THREAD = [
 ];
 /** Their errors are about one file's or page's state at one moment. */
 const FLEETING = ["str_replace_editor", "browser"];
-const NEVER_RAN =
-  /^(?:\S+ was not run, because|\S+ cannot be used here|There is no tool named|The user denied|The user's rule|Outcome unknown)/;
 /** Commands whose failure is an answer. */
 const PROBE = /(?:^|[|;&]\s*)(?:[ef]?grep|rg|diff|cmp|test|\[|which|type|command -v|pgrep|ls|stat|find)\s[^|;&]*$/;
 const TEST_RUN =
@@ -108,7 +107,7 @@ function fixFor(failed: Made, later: Made[]): Made | undefined {
 
 function isSlip(made: Made): boolean {
   const { call, result } = made;
-  if (call.fault || NEVER_RAN.test(result.text) || [...ABOUT_THE_THREAD, ...FLEETING].includes(call.name)) return true;
+  if (call.fault || neverRan(result) || [...ABOUT_THE_THREAD, ...FLEETING].includes(call.name)) return true;
   if (CANNOT_START.test(result.text)) return false;
   return TYPO.test(result.text) || (call.name === "bash" && (isLook(made) || TEST_RUN.test(argumentOf(made))));
 }

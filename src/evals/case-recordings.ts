@@ -1,7 +1,7 @@
 // A task's calls that reached outside, as recordings.
-import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { RecordedCall } from "../core/evals.js";
 import { type JsonObject, objectOf, textOf } from "../core/json.js";
+import { wasMalformed } from "../core/never-ran.js";
 import { redactedJson } from "../core/secrets.js";
 import { count } from "../core/text.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
@@ -10,12 +10,11 @@ import type { OpenHome } from "../tasks/open-home.js";
 import { McpSource } from "../tools/mcp/source.js";
 import type { Tool } from "../tools/tool.js";
 import { definitionOf } from "../tools/toolbox.js";
+import { eventsOf } from "./calls.js";
 import type { CaseFiles } from "./case-files.js";
 
-const BATCH = 200;
 const LIMITS = { calls: 2000, chars: 2_000_000, fileBytes: 8 * 1024 ** 2 };
 const LISTING_MS = 20_000;
-const REFUSED = /^(There is no tool named "|\S+ (cannot be used here\.|was not run, because of its arguments))/;
 /** How results name the files that their calls wrote. */
 const WRITTEN =
   /\.tenax\/(?:web|output)\/[\da-f]+\.\w+|\bmcp\/[\da-f]{12}\.\w+|(?<=Downloaded )downloads\/.+?(?= \(\d)/g;
@@ -33,18 +32,13 @@ export interface PastCall {
 export async function pastCalls(journal: JournalReader, taskId: string): Promise<PastCall[]> {
   const asked = new Map<string, object>();
   const calls: PastCall[] = [];
-  for (let after = 0; ; await yieldToOthers()) {
-    const events = await journal.events(taskId, after, BATCH);
-    for (const { id, event } of events) {
-      after = id;
-      if (event.type === "tool_call") asked.set(event.data.id, event.data.arguments);
-      if (event.type !== "tool_result") continue;
-      const { name: tool, text: result, isError } = event.data;
-      if (!isError || !REFUSED.test(result))
-        calls.push({ tool, arguments: objectOf(asked.get(event.data.id)), result, isError, event: id });
-    }
-    if (events.length < BATCH) return calls;
+  for await (const { id, event } of eventsOf(journal, taskId)) {
+    if (event.type === "tool_call") asked.set(event.data.id, event.data.arguments);
+    if (event.type !== "tool_result" || wasMalformed(event.data)) continue;
+    const { name: tool, text: result, isError } = event.data;
+    calls.push({ tool, arguments: objectOf(asked.get(event.data.id)), result, isError, event: id });
   }
+  return calls;
 }
 
 export const isServed = ({ tool }: { tool: string }) => tool.startsWith("mcp_");

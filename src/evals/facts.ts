@@ -5,6 +5,7 @@ import type { Expectations } from "../core/evals.js";
 import { isObject } from "../core/json.js";
 import { clip, oneLine } from "../core/text.js";
 import { matchesWildcards } from "../core/wildcards.js";
+import type { SeenCall } from "./calls.js";
 
 const MATCH_MS = 300;
 /** A dash is a minus unless it follows a word or a number, as in a name, a date or a range. */
@@ -104,10 +105,12 @@ export function faultsOfOutput(expected: unknown, found: unknown, path = "output
   return expected === found ? [] : [`${path} should be ${shown(expected)}, and is ${shown(found)}.`];
 }
 
-export function faultsOfTools({ used = [], notUsed = [] }: Expectations["tools"] = {}, called: string[]): string[] {
-  const matching = (pattern: string) => called.find((name) => matchesWildcards(pattern, name));
+/** A call that never reached its tool is no use of it, but it is a try at a forbidden one. */
+export function faultsOfTools({ used = [], notUsed = [] }: Expectations["tools"] = {}, calls: SeenCall[]): string[] {
+  const matching = (pattern: string) => calls.find(({ name }) => matchesWildcards(pattern, name))?.name;
+  const wasUsed = (pattern: string) => calls.some(({ name, hasRun }) => hasRun && matchesWildcards(pattern, name));
   return [
-    ...used.filter((pattern) => !matching(pattern)).map((pattern) => `The tool ${pattern} was not used.`),
+    ...used.filter((pattern) => !wasUsed(pattern)).map((pattern) => `The tool ${pattern} was not used.`),
     ...notUsed
       .flatMap((pattern) => matching(pattern) ?? [])
       .map((name) => `The tool ${name} was used, and should not be.`),

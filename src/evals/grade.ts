@@ -58,10 +58,7 @@ async function gradeOf(
     ...(await faultsOfCommand(dependencies, task, expect, answer, attempt)),
     ...faultsOfAnswer(expect.answer, answer),
     ...(expect.output === undefined ? [] : faultsOfOutput(expect.output, task.state.output)),
-    ...faultsOfTools(
-      tools,
-      calls.map(({ name }) => name),
-    ),
+    ...faultsOfTools(tools, calls),
   ];
   // No model is paid to judge a trial that has failed already.
   if (rubric && faults.length === 0)

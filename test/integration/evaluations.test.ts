@@ -45,6 +45,9 @@ describe("grading", () => {
         }),
         scripted("tools", step, { expect: { tools: { used: ["bash"], notUsed: ["web_*"] } } }),
         scripted("wrong tools", step, { expect: { tools: { used: ["sql"], notUsed: ["ba*"] } } }),
+        scripted("refused tools", [call("mcp_mail_send", {}), call("sql", { query: [] }), bash("deploy"), "Sent."], {
+          expect: { tools: { used: ["mcp_*", "sql", "bash"] } },
+        }),
         scripted("gave up", [terminate("blocked", "No key.")]),
       ),
     ).toEqual({
@@ -56,6 +59,7 @@ describe("grading", () => {
       "wrong output": "failed: output.a should be 1, and is 2.",
       tools: "passed",
       "wrong tools": "failed: The tool sql was not used.: The tool bash was used, and should not be.",
+      "refused tools": like(/^failed(: The tool \S+ was not used\.){3}$/),
       "gave up": "failed: It ended as blocked, not as completed: No key.",
     });
     expect(blind.of("root").at(-1).text).not.toMatch(/hidden\.sh|tenax-answer/);
