@@ -1,6 +1,7 @@
 // The files that a case brings: written in its YAML, or lying beside it.
 import { readdir, readFile, stat } from "node:fs/promises";
-import { basename, dirname, join, posix, resolve, sep } from "node:path";
+import { basename, dirname, join, posix, resolve } from "node:path";
+import { isWithin } from "../computer/environment.js";
 import { codeOf, messageOf, Refusal } from "../core/errors.js";
 import type { EvalCase } from "../core/evals.js";
 import { isObject } from "../core/json.js";
@@ -13,14 +14,15 @@ const LITTER = [".git", ".DS_Store", "__pycache__"];
 
 type Files = NonNullable<EvalCase["files"]>;
 
-export const isWithin = (path: string, folder: string) => `${path}${sep}`.startsWith(join(folder, sep));
+export const holdsTheCase = (folder: string) =>
+  `${folder} holds the case itself, whose expectations the agent must not see.`;
 
 /** What `files` or `site` names on disk, even where the case is broken. */
 export function sourcesOf(given: unknown, casePath: string): string[] {
   const named = isObject(given) ? Object.values(given).map((each) => isObject(each) && each.from) : [given].flat();
   return named
     .flatMap((each) => (typeof each === "string" ? [resolve(dirname(casePath), each)] : []))
-    .filter((source) => !isWithin(resolve(casePath), source));
+    .filter((source) => !isWithin(source, resolve(casePath)));
 }
 
 /** `given` stands at `at` in the YAML file. Throws a `Refusal` with the line. */
@@ -61,8 +63,7 @@ export async function readFiles(casePath: string, yaml: YamlFile, given: unknown
         continue;
       }
       const source = resolve(dirname(casePath), from);
-      if (isWithin(resolve(casePath), source))
-        throw new Error(`${from} holds the case itself, whose expectations the agent must not see.`);
+      if (isWithin(source, resolve(casePath))) throw new Error(holdsTheCase(from));
       const before = files.size;
       await copy(source, name);
       if (files.size === before) throw new Error(`there are no files in ${from}.`);

@@ -1,10 +1,11 @@
 // Reads a suite: a YAML file of cases, or a folder of such files. A broken case does not keep the others from loading.
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
+import { isWithin } from "../computer/environment.js";
 import { codeOf, messageOf, Refusal } from "../core/errors.js";
 import type { EvalCase } from "../core/evals.js";
 import { type JsonObject, objectOf, objectsOf } from "../core/json.js";
@@ -13,7 +14,7 @@ import { matchesWildcards } from "../core/wildcards.js";
 import { readText } from "../settings/read-text.js";
 import { YamlFile } from "../settings/yaml.js";
 import { caseSchema } from "./requests.js";
-import { isWithin, readFiles, sourcesOf } from "./suite-files.js";
+import { holdsTheCase, readFiles, sourcesOf } from "./suite-files.js";
 import { withTypes, writtenCaseSchema } from "./suite-format.js";
 
 const STARTER = fileURLToPath(new URL("../../evals/starter", import.meta.url));
@@ -54,7 +55,7 @@ export async function loadSuite(given: string): Promise<Suite> {
   const suite: Suite = { name: basename(resolve(root)).replace(YAML_ENDING, ""), cases: [], faults: [] };
   const places = new Map<string, string>();
   for (const { path, drafts, faults } of files) {
-    if (inputs.some((input) => isWithin(resolve(path), input))) continue;
+    if (inputs.some((input) => isWithin(input, resolve(path)))) continue;
     suite.faults.push(...faults);
     for (const [index, draft] of drafts.entries()) {
       try {
@@ -88,13 +89,18 @@ export function selectCases(cases: LoadedCase[], patterns: string[] = []): Loade
 async function yamlFilesAt(root: string): Promise<string[]> {
   const found: string[] = [];
   const folders = [root];
+  const visited = new Set<string>();
   try {
     if (!(await stat(root)).isDirectory()) return [root];
     for (const folder of folders) {
+      // Links may lead in a circle.
+      if (visited.size === visited.add(await realpath(folder)).size) continue;
       for (const entry of await readdir(folder, { withFileTypes: true })) {
         if (entry.name.startsWith(".") || entry.name === "node_modules") continue;
-        if (entry.isDirectory()) folders.push(join(folder, entry.name));
-        else if (YAML_ENDING.test(entry.name)) found.push(join(folder, entry.name));
+        const path = join(folder, entry.name);
+        const target = entry.isSymbolicLink() ? await stat(path).catch(() => entry) : entry;
+        if (target.isDirectory()) folders.push(path);
+        else if (YAML_ENDING.test(entry.name)) found.push(path);
       }
       if (found.length > MAX_SUITE_FILES) break;
     }
@@ -166,12 +172,15 @@ async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): 
   const calls = [];
   for (const [index, { is_error, ...call }] of (recorded ?? []).entries())
     calls.push({ ...call, isError: is_error, files: await filesAt(call.files, "recorded", index, "files") });
+  // The server has another working folder. A URL has a colon before its first slash.
+  const folder = repo === undefined || /^[^/]+:/.test(repo) ? undefined : resolve(dirname(path), repo);
+  if (folder && isWithin(folder, resolve(path)))
+    throw new Refusal("invalid", `${yaml.placeOf(...at, "repo")}: ${holdsTheCase(folder)}`);
   const loaded: EvalCase = {
     name,
     ...task,
     outputSchema: output_schema,
-    // The server has another working folder. A URL has a colon before its first slash.
-    repo: repo === undefined || /^[^/]+:/.test(repo) ? repo : resolve(dirname(path), repo),
+    repo: folder ?? repo,
     files: await filesAt(files, "files"),
     site: await filesAt(site, "site"),
     recorded: recorded && calls,

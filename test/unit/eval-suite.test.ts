@@ -155,3 +155,17 @@ test("cases are chosen by name or tag, and a pattern that fits none is refused",
   expect(() => selectCases(cases, ["data", "wbe"])).toThrow('No case has the name or tag "wbe". The tags are: data.');
   await expect(loadSuite(join(root, "absent"))).rejects.toThrow("no such file or folder");
 });
+
+test("a repository that holds its case is refused, because the agent would read the expectations", async () => {
+  const { names, faults } = await load({ "evals/a.yaml": `${GOOD}repo: ..`, "evals/b.yaml": `${GOOD}repo: ../shop` });
+  expect(names).toEqual(["b"]);
+  expect(faults).toEqual([expect.stringMatching(/^evals\/a\.yaml:3: .* holds the case itself/)]);
+});
+
+test("a linked folder's cases are in the suite, once", async () => {
+  const { names, faults } = await load({ "a.yaml": GOOD }, (root) => {
+    symlinkSync(folderWith({ "b.yaml": GOOD }), join(root, "shared"));
+    symlinkSync(".", join(root, "again"));
+  });
+  expect([names, faults]).toEqual([["a", "b"], []]);
+});
