@@ -4,6 +4,7 @@ import { BUILT_IN_TOOLS } from "../../src/core/agents.js";
 import { citedIn, notOpened } from "../../src/core/citations.js";
 import { Profiles } from "../../src/settings/profiles.js";
 import { loadSettings } from "../../src/settings/settings.js";
+import { normalize } from "../../src/tools/browser/actions.js";
 import { builtInTools } from "../../src/tools/index.js";
 import { tempDir } from "../support/tenax.js";
 
@@ -95,4 +96,10 @@ test("another spelling of an opened page passes, and another page of its site do
   const same = ["http://a.example/docs#part", "https://b.example/中?id=1&utm_source=x", "https://c.example/x中提到"];
   const other = ["https://a.example/docs/more", "https://a.example", "https://b.example/中?id=2"];
   expect(notOpened([...same, ...other], opened)).toEqual(other);
+});
+
+test("only the browser's open has an address, which would count as opened", () => {
+  const url = "https://a.example/";
+  const kept = ["open", "goto", undefined, "read", "click"].map((action) => normalize({ action, url }).url);
+  expect(kept).toEqual([url, url, url, undefined, undefined]);
 });

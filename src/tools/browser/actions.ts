@@ -49,10 +49,7 @@ const ALIASES = new Map(
 
 /** Models also fill the arguments that an action does not use with empty values. */
 export function normalize({ action, url, ref, ...rest }: JsonObject): JsonObject {
-  return {
-    ...rest,
-    action: ALIASES.get(String(action)) ?? action ?? (url && "open"),
-    url: url || undefined,
-    ref: ref || undefined,
-  };
+  const meant = ALIASES.get(String(action)) ?? action ?? (url && "open");
+  // No other action goes there, so it must not count as opened.
+  return { ...rest, action: meant, url: (meant === "open" && url) || undefined, ref: ref || undefined };
 }
