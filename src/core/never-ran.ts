@@ -1,7 +1,8 @@
 // Results that are Tenax's own words, because the call did not reach its tool.
 
 const MISNAMED = /^(?:There is no tool named "|\S+ cannot be used here\.|\S+ was not run, because)/;
-const HELD_BACK = /^(?:The user denied|The user's rule|Outcome unknown|In this task \S+ answers from recordings)/;
+const HELD_BACK =
+  /^(?:The user denied|The user's rule|The call was not run|Outcome unknown|In this task \S+ answers from recordings)/;
 
 interface Result {
   text: string;

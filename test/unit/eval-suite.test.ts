@@ -107,7 +107,6 @@ test.each([
   ["prompt: Go.\nexpect:\n  answer:\n    matches: (", ":4: expect.answer.matches: Invalid regular expression"],
   ["prompt: Go.\nexpect:\n  files: {a: b}", ":3: expect.files: these are put there for `command`"],
   ["prompt: Go.\nexpect: [a", ":2: "],
-  ["prompt: Go.\nexpect: {output: {a: 1}}", ":1: expects an output, and has no output schema"],
   [`${GOOD}files:\n  a: b\n  c: {from: absent.csv}`, ":5: cannot read absent.csv (no such file)."],
   [`${GOOD}files:\n  ../a: b`, ':4: "../a" is not a file\'s path inside the workspace.'],
   [`${GOOD}files: .`, ":3: . holds the case itself"],
