@@ -13,7 +13,7 @@ import { taskQueueOf } from "./core/protocol.js";
 import type { ScheduleActivities } from "./core/schedule.js";
 import type { GradingActivities } from "./core/trials.js";
 import type { WebhookActivities } from "./core/webhook.js";
-import { gradeTrial } from "./evals/grade.js";
+import { gradeTrial } from "./evals/grading/grade.js";
 import { Models } from "./model/models.js";
 import type { Log } from "./settings/log.js";
 import type { OpenHome } from "./tasks/open-home.js";

@@ -1,6 +1,6 @@
 import { count } from "../core/text.js";
-import { writeCase } from "../evals/case-writer.js";
-import { loadSuite } from "../evals/suite.js";
+import { writeCase } from "../evals/from-task/writer.js";
+import { loadSuite } from "../evals/suites/load.js";
 import type { Settings } from "../settings/settings.js";
 import { print, printable, progressColors, say } from "./terminal.js";
 import { withClient } from "./verbs.js";

@@ -2,9 +2,9 @@
 import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { codeOf, Refusal } from "../core/errors.js";
-import type { Report } from "../evals/report.js";
-import { htmlOf } from "../evals/report-html.js";
-import { junitOf } from "../evals/report-junit.js";
+import { htmlOf } from "../evals/reports/html.js";
+import { junitOf } from "../evals/reports/junit.js";
+import type { Report } from "../evals/reports/report.js";
 import { describeReport } from "./evaluation-views.js";
 import { EXIT } from "./exit.js";
 import { outputColors, print, printable, printJson, say } from "./terminal.js";

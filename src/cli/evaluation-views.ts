@@ -11,7 +11,7 @@ import {
   figureRows,
   type Report,
   tagRows,
-} from "../evals/report.js";
+} from "../evals/reports/report.js";
 import { type Colors, paintStatus, printable } from "./terminal.js";
 
 const MAX_LISTED_FAILURES = 30;

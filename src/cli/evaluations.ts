@@ -1,7 +1,7 @@
 // `tenax eval`, and its verbs that run and show evaluations.
 import { Refusal } from "../core/errors.js";
 import type { Evaluation } from "../core/evals.js";
-import { reportOf } from "../evals/report.js";
+import { reportOf } from "../evals/reports/report.js";
 import type { Settings } from "../settings/settings.js";
 import { type Connection, connect, connectOrServe, connectToRun } from "./connection.js";
 import { EvaluationFollower } from "./evaluation-follow.js";

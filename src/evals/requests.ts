@@ -9,8 +9,8 @@ import { clip } from "../core/text.js";
 import { checkRequest } from "../tasks/create.js";
 import type { OpenHome } from "../tasks/open-home.js";
 import { describeIssues, newTaskSchema } from "../tasks/requests.js";
-import { faultOfPattern } from "./facts.js";
-import { plainPath, SITE_MARK } from "./site.js";
+import { faultOfPattern } from "./grading/facts.js";
+import { plainPath, SITE_MARK } from "./running/site.js";
 
 const MAX_CASES = 2000;
 const MAX_VARIANTS = 10;

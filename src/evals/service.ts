@@ -8,7 +8,7 @@ import type { OpenHome } from "../tasks/open-home.js";
 import type { TaskService } from "../tasks/service.js";
 import type { Evaluations } from "../tasks/services.js";
 import { checkEvaluation } from "./requests.js";
-import type { EvaluationRunner } from "./runner.js";
+import type { EvaluationRunner } from "./running/runner.js";
 
 const DEFAULT_PARALLEL = 4;
 

@@ -21,7 +21,7 @@ export function addCaseRoutes(app: OpenAPIHono, { home }: Services): void {
       responses: { 200: answer("The case", madeSchema), ...refusals },
     }),
     async (c) => {
-      const { caseOfTask } = await import("../evals/case-of-task.js");
+      const { caseOfTask } = await import("../evals/from-task/case.js");
       return c.json(await caseOfTask(home, c.req.valid("param").id), 200);
     },
   );

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { loadSuite } from "../../src/evals/suite.js";
+import { loadSuite } from "../../src/evals/suites/load.js";
 import { testAlone } from "../support/fixtures.js";
 import { hasBubblewrap, hasChromium, hasPython } from "../support/programs.js";
 import { processesWith, tempDir } from "../support/tenax.js";

@@ -7,9 +7,9 @@ import { variantsOf } from "../../src/cli/evaluation-variants.js";
 import { describeReport } from "../../src/cli/evaluation-views.js";
 import { chanceOfGain, passInterval } from "../../src/core/eval-statistics.js";
 import { summarize } from "../../src/core/eval-summary.js";
-import { percent, reportOf } from "../../src/evals/report.js";
-import { htmlOf } from "../../src/evals/report-html.js";
-import { junitOf } from "../../src/evals/report-junit.js";
+import { htmlOf } from "../../src/evals/reports/html.js";
+import { junitOf } from "../../src/evals/reports/junit.js";
+import { percent, reportOf } from "../../src/evals/reports/report.js";
 
 const ENDS = {
   P: { state: "passed", status: "completed" },

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, truncateSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { loadSuite, selectCases } from "../../src/evals/suite.js";
+import { loadSuite, selectCases } from "../../src/evals/suites/load.js";
 
 const GOOD = "prompt: Go.\nexpect: {answer: done}\n";
 

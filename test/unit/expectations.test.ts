@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { faultsOfAnswer, faultsOfOutput } from "../../src/evals/facts.js";
+import { faultsOfAnswer, faultsOfOutput } from "../../src/evals/grading/facts.js";
 
 test.each([
   ["3", "There are 3.", true],

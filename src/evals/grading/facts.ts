@@ -1,11 +1,11 @@
 // The expectations that need only what the task said and did.
 import { runInNewContext } from "node:vm";
-import { messageOf } from "../core/errors.js";
-import type { Expectations } from "../core/evals.js";
-import { isObject } from "../core/json.js";
-import { clip, oneLine } from "../core/text.js";
-import { matchesWildcards } from "../core/wildcards.js";
-import type { SeenCall } from "./calls.js";
+import { messageOf } from "../../core/errors.js";
+import type { Expectations } from "../../core/evals.js";
+import { isObject } from "../../core/json.js";
+import { clip, oneLine } from "../../core/text.js";
+import { matchesWildcards } from "../../core/wildcards.js";
+import type { SeenCall } from "../calls.js";
 
 const MATCH_MS = 300;
 /** A dash is a minus unless it follows a word or a number, as in a name, a date or a range. */

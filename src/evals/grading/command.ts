@@ -1,17 +1,17 @@
 // An expectation's command. It is a job like any other of the task's, so it starts once and outlives the worker.
-import type { Attempt, Dependencies } from "../activities/dependencies.js";
-import { toolContext } from "../activities/effects.js";
-import type { Room } from "../computer/room.js";
-import { quote } from "../computer/shell.js";
-import { Workspace } from "../computer/workspace.js";
-import { callKey } from "../core/entries.js";
-import { Refusal } from "../core/errors.js";
-import type { Expectations } from "../core/evals.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { oneLine, sliceText } from "../core/text.js";
-import { gradingCallOf } from "../core/trials.js";
-import { runCommand } from "../tools/commands.js";
-import { withSite } from "./site.js";
+import type { Attempt, Dependencies } from "../../activities/dependencies.js";
+import { toolContext } from "../../activities/effects.js";
+import type { Room } from "../../computer/room.js";
+import { quote } from "../../computer/shell.js";
+import { Workspace } from "../../computer/workspace.js";
+import { callKey } from "../../core/entries.js";
+import { Refusal } from "../../core/errors.js";
+import type { Expectations } from "../../core/evals.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { oneLine, sliceText } from "../../core/text.js";
+import { gradingCallOf } from "../../core/trials.js";
+import { runCommand } from "../../tools/commands.js";
+import { withSite } from "../running/site.js";
 
 const TIMEOUT_SECONDS = 600;
 const TAIL_CHARS = 1500;

@@ -1,14 +1,14 @@
 // The task of a trial: what it is asked, and what it is told where it would wait for a person.
-import { DEFAULT_AGENT } from "../core/agents.js";
-import type { Budget } from "../core/budget.js";
-import type { EvalCase, Variant } from "../core/evals.js";
-import type { NewTask, Resolution } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
-import type { TrialRef } from "../core/trials.js";
-import { EvaluationStore } from "../store/evaluations.js";
-import { resolvePending } from "../tasks/controls.js";
-import { createTask } from "../tasks/create.js";
-import type { OpenHome } from "../tasks/open-home.js";
+import { DEFAULT_AGENT } from "../../core/agents.js";
+import type { Budget } from "../../core/budget.js";
+import type { EvalCase, Variant } from "../../core/evals.js";
+import type { NewTask, Resolution } from "../../core/task.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import type { TrialRef } from "../../core/trials.js";
+import { EvaluationStore } from "../../store/evaluations.js";
+import { resolvePending } from "../../tasks/controls.js";
+import { createTask } from "../../tasks/create.js";
+import type { OpenHome } from "../../tasks/open-home.js";
 import { withSite } from "./site.js";
 
 const TRIAL_BUDGET = { turns: 50, seconds: 3600 };

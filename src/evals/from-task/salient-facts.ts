@@ -1,5 +1,5 @@
 // The parts of an answer that any right answer would have too. It is a guess, which a person is asked to check.
-import { isStopWord } from "../core/search-terms.js";
+import { isStopWord } from "../../core/search-terms.js";
 
 const MAX_FACTS = 3;
 const MAX_ANSWER_CHARS = 4000;

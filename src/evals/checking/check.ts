@@ -1,7 +1,7 @@
 // A case is sound if it fails for an agent that does nothing and claims success, and passes for its solution.
-import type { EvalCase, NewEvaluation, Trial } from "../core/evals.js";
+import type { EvalCase, NewEvaluation, Trial } from "../../core/evals.js";
+import type { LoadedCase } from "../suites/load.js";
 import { Script } from "./reference-model.js";
-import type { LoadedCase } from "./suite.js";
 
 export const AGENTS = ["idle", "solution"] as const;
 export type Agent = (typeof AGENTS)[number];

@@ -1,10 +1,10 @@
 // Who ended a trial's task: the agent, verification, a limit, or something that is no fault of the agent's.
-import { claimIn, ROOT_THREAD } from "../core/entries.js";
-import type { Stop } from "../core/protocol.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { clip } from "../core/text.js";
-import type { Grade } from "../core/trials.js";
-import type { JournalReader } from "../store/reader.js";
+import { claimIn, ROOT_THREAD } from "../../core/entries.js";
+import type { Stop } from "../../core/protocol.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { clip } from "../../core/text.js";
+import type { Grade } from "../../core/trials.js";
+import type { JournalReader } from "../../store/reader.js";
 
 const MAX_REASON_CHARS = 2000;
 /** Where Tenax gives up on a model that does answer. Any other stop is an error. */

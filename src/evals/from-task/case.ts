@@ -1,14 +1,14 @@
-import { Refusal } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
-import { textOf } from "../core/json.js";
-import { hasEnded } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { count, paragraphs, sliceText } from "../core/text.js";
-import { publicUsage } from "../core/usage.js";
-import type { OpenHome } from "../tasks/open-home.js";
-import { expectationsOf } from "./case-expectations.js";
-import { CaseFiles } from "./case-files.js";
-import { isServed, type PastCall, pastCalls, reachingOutside, recordingsOf, servedTools } from "./case-recordings.js";
+import { Refusal } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
+import { textOf } from "../../core/json.js";
+import { hasEnded } from "../../core/task.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { count, paragraphs, sliceText } from "../../core/text.js";
+import { publicUsage } from "../../core/usage.js";
+import type { OpenHome } from "../../tasks/open-home.js";
+import { expectationsOf } from "./expectations.js";
+import { CaseFiles } from "./files.js";
+import { isServed, type PastCall, pastCalls, reachingOutside, recordingsOf, servedTools } from "./recordings.js";
 
 /** A trial's usual budget is too tight for a task that took more. */
 const USUAL_TURNS = 25;

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { LOOPBACK } from "../computer/ports.js";
-import { messageOf } from "../core/errors.js";
-import { type JsonObject, objectOf, objectsOf, textOf } from "../core/json.js";
-import type { LoadedCase } from "./suite.js";
+import { LOOPBACK } from "../../computer/ports.js";
+import { messageOf } from "../../core/errors.js";
+import { type JsonObject, objectOf, objectsOf, textOf } from "../../core/json.js";
+import type { LoadedCase } from "../suites/load.js";
 
 type Reply = NonNullable<LoadedCase["solution"]>[number];
 

@@ -2,8 +2,8 @@
 import { mkdtemp, readdir, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { TaskFiles } from "../computer/task-files.js";
-import { loadSettings, type Settings } from "../settings/settings.js";
+import { TaskFiles } from "../../computer/task-files.js";
+import { loadSettings, type Settings } from "../../settings/settings.js";
 
 /** So large that nothing is summarized, because the scripted model counts the replies in a request. */
 const CONTEXT_WINDOW = "1000000";

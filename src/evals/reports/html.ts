@@ -1,8 +1,9 @@
 // A report as one HTML file, with no script and no request. `html` escapes every value that is put in.
 import { html, raw } from "hono/html";
-import { type Comparison, trialsByCase, type VariantSummary } from "../core/eval-summary.js";
-import type { Evaluation, Trial } from "../core/evals.js";
-import { count } from "../core/text.js";
+import { type Comparison, trialsByCase, type VariantSummary } from "../../core/eval-summary.js";
+import type { Evaluation, Trial } from "../../core/evals.js";
+import { count } from "../../core/text.js";
+import { STYLE } from "./html-style.js";
 import {
   describeComparison,
   describeGate,
@@ -16,7 +17,6 @@ import {
   type Report,
   tagRows,
 } from "./report.js";
-import { STYLE } from "./report-html-style.js";
 
 /** A sign as well as a colour, for those who do not see colours. */
 const MARKS: Record<string, [sign: string, style: string]> = {

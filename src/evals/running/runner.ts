@@ -1,19 +1,26 @@
 // Takes evaluations forward. Each look starts from the journal, so it makes no difference when the last one was cut off.
 import { setTimeout as sleep } from "node:timers/promises";
-import { TaskFiles } from "../computer/task-files.js";
-import { Turns } from "../computer/turns.js";
-import { callKey } from "../core/entries.js";
-import { isGone, messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
-import { hasEnded } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { type EvaluationRecord, type Grade, gradingCallOf, sizeOf, type TrialRecord, trialAt } from "../core/trials.js";
-import { isDiskFull } from "../store/disk.js";
-import { EvaluationStore } from "../store/evaluations.js";
-import type { Dispatcher } from "../tasks/dispatcher.js";
-import type { OpenHome } from "../tasks/open-home.js";
-import type { TaskService } from "../tasks/service.js";
-import type { GradingWorkflows } from "../temporal/gradings.js";
+import { TaskFiles } from "../../computer/task-files.js";
+import { Turns } from "../../computer/turns.js";
+import { callKey } from "../../core/entries.js";
+import { isGone, messageOf, Refusal, rootCause, unlessGone } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
+import { hasEnded } from "../../core/task.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import {
+  type EvaluationRecord,
+  type Grade,
+  gradingCallOf,
+  sizeOf,
+  type TrialRecord,
+  trialAt,
+} from "../../core/trials.js";
+import { isDiskFull } from "../../store/disk.js";
+import { EvaluationStore } from "../../store/evaluations.js";
+import type { Dispatcher } from "../../tasks/dispatcher.js";
+import type { OpenHome } from "../../tasks/open-home.js";
+import type { TaskService } from "../../tasks/service.js";
+import type { GradingWorkflows } from "../../temporal/gradings.js";
 import { TrialClock } from "./clock.js";
 import type { Sites } from "./sites.js";
 import { createTrialTask, keyOf, standIn } from "./trial-task.js";

@@ -1,7 +1,7 @@
-// The keys of a case's YAML. docs/evaluation.md describes them. ./requests.ts has the limits of their values.
+// The keys of a case's YAML. docs/evaluation.md describes them. ../requests.ts has the limits of their values.
 import { z } from "zod";
-import { isObject, objectOf } from "../core/json.js";
-import { newTaskSchema } from "../tasks/requests.js";
+import { isObject, objectOf } from "../../core/json.js";
+import { newTaskSchema } from "../../tasks/requests.js";
 
 const task = newTaskSchema.shape;
 const text = z.string({ error: whenGiven("must be text. Put it in quotes") }).regex(/\S/, "must not be empty");

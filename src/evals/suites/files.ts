@@ -1,13 +1,13 @@
 // The files that a case brings: written in its YAML, or lying beside it.
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { isWithin } from "../computer/environment.js";
-import { codeOf, messageOf, Refusal } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
-import { isObject } from "../core/json.js";
-import { formatBytes } from "../core/text.js";
-import type { YamlFile } from "../settings/yaml.js";
-import { contentsSchema, folderSchema, pathsSchema } from "./suite-format.js";
+import { isWithin } from "../../computer/environment.js";
+import { codeOf, messageOf, Refusal } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
+import { isObject } from "../../core/json.js";
+import { formatBytes } from "../../core/text.js";
+import type { YamlFile } from "../../settings/yaml.js";
+import { contentsSchema, folderSchema, pathsSchema } from "./format.js";
 
 export const FILE_LIMITS = { files: 1000, bytes: 32 * 1024 ** 2 };
 const LITTER = [".git", ".DS_Store", "__pycache__"];

@@ -1,11 +1,11 @@
 // The sites of the trials that run.
-import { codeOf, messageOf, unlessGone } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
-import { hasEnded } from "../core/task.js";
-import { type TrialRef, trialAt } from "../core/trials.js";
-import { EvaluationStore } from "../store/evaluations.js";
-import type { Journal } from "../store/journal.js";
-import { requestCancel } from "../tasks/controls.js";
+import { codeOf, messageOf, unlessGone } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
+import { hasEnded } from "../../core/task.js";
+import { type TrialRef, trialAt } from "../../core/trials.js";
+import { EvaluationStore } from "../../store/evaluations.js";
+import type { Journal } from "../../store/journal.js";
+import { requestCancel } from "../../tasks/controls.js";
 import { type Site, serveSite } from "./site.js";
 import { keyOf } from "./trial-task.js";
 

@@ -1,6 +1,6 @@
 // What a report says, in the words that the terminal, the HTML page and the JUnit file share.
-import { formatAmount } from "../core/budget.js";
-import type { Tally } from "../core/eval-statistics.js";
+import { formatAmount } from "../../core/budget.js";
+import type { Tally } from "../../core/eval-statistics.js";
 import {
   type Column,
   type Comparison,
@@ -11,9 +11,9 @@ import {
   type Summary,
   summarize,
   type VariantSummary,
-} from "../core/eval-summary.js";
-import type { Evaluation, Trial } from "../core/evals.js";
-import { count } from "../core/text.js";
+} from "../../core/eval-summary.js";
+import type { Evaluation, Trial } from "../../core/evals.js";
+import { count } from "../../core/text.js";
 
 export interface Report extends Summary {
   evaluations: Evaluation[];

@@ -1,6 +1,6 @@
 // A task's budget counts only work, and only between turns. A trial's also counts sleep and a call that never ends.
-import { type TaskRecord, wakeTimeIn } from "../core/task-record.js";
-import type { Grade } from "../core/trials.js";
+import { type TaskRecord, wakeTimeIn } from "../../core/task-record.js";
+import type { Grade } from "../../core/trials.js";
 
 /** A longer gap between two looks means that the machine slept. */
 const LONGEST_GAP_MS = 10_000;

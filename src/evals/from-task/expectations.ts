@@ -1,10 +1,10 @@
 // What a trial must do to match a real task, or to do better than one that was marked wrong.
-import { quote } from "../computer/shell.js";
-import type { Expectations } from "../core/evals.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { clipMiddle, paragraphs } from "../core/text.js";
-import type { Tool } from "../tools/tool.js";
-import { isServed, type PastCall } from "./case-recordings.js";
+import { quote } from "../../computer/shell.js";
+import type { Expectations } from "../../core/evals.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { clipMiddle, paragraphs } from "../../core/text.js";
+import type { Tool } from "../../tools/tool.js";
+import { isServed, type PastCall } from "./recordings.js";
 import { salientFacts } from "./salient-facts.js";
 
 const RUBRIC_PART_CHARS = 4000;

@@ -5,9 +5,9 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { unescape as decode } from "node:querystring";
 import { getMimeType } from "hono/utils/mime";
-import { LOOPBACK } from "../computer/ports.js";
-import { codeOf } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
+import { LOOPBACK } from "../../computer/ports.js";
+import { codeOf } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
 
 export const SITE_MARK = "{{site}}";
 

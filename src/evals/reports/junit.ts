@@ -1,8 +1,8 @@
 // A report as JUnit XML: a test suite for each variant, and a test for each trial.
 import { html as xml } from "hono/html";
-import { sum } from "../core/eval-statistics.js";
-import type { Trial } from "../core/evals.js";
-import { oneLine } from "../core/text.js";
+import { sum } from "../../core/eval-statistics.js";
+import type { Trial } from "../../core/evals.js";
+import { oneLine } from "../../core/text.js";
 import { describeOutcome, legibleMarkup, type Report } from "./report.js";
 
 interface Test {

@@ -1,14 +1,14 @@
 // Holds a task that has ended against its case's expectations. It runs in a worker, and may be run again at any point.
-import type { Attempt, Dependencies } from "../activities/dependencies.js";
-import { isGone, messageOf, unlessGone } from "../core/errors.js";
-import type { Expectations } from "../core/evals.js";
-import { hasEnded } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { oneLine } from "../core/text.js";
-import { type Grade, type TrialRef, trialAt } from "../core/trials.js";
-import { isDiskFull } from "../store/disk.js";
-import { EvaluationStore } from "../store/evaluations.js";
-import { callsOf } from "./calls.js";
+import type { Attempt, Dependencies } from "../../activities/dependencies.js";
+import { isGone, messageOf, unlessGone } from "../../core/errors.js";
+import type { Expectations } from "../../core/evals.js";
+import { hasEnded } from "../../core/task.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { oneLine } from "../../core/text.js";
+import { type Grade, type TrialRef, trialAt } from "../../core/trials.js";
+import { isDiskFull } from "../../store/disk.js";
+import { EvaluationStore } from "../../store/evaluations.js";
+import { callsOf } from "../calls.js";
 import { faultsOfCommand } from "./command.js";
 import { endingOf } from "./ending.js";
 import { faultsOfAnswer, faultsOfOutput, faultsOfTools } from "./facts.js";

@@ -1,12 +1,12 @@
-// A case as a YAML file for people, which suite.ts reads.
+// A case as a YAML file for people, which ../suites/load.ts reads.
 import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Document } from "yaml";
-import { isWithin } from "../computer/environment.js";
-import { codeOf, messageOf, Refusal } from "../core/errors.js";
-import type { EvalCase } from "../core/evals.js";
+import { isWithin } from "../../computer/environment.js";
+import { codeOf, messageOf, Refusal } from "../../core/errors.js";
+import type { EvalCase } from "../../core/evals.js";
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,79}$/u;
 const MAX_INLINE_BYTES = 4096;

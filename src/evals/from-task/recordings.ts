@@ -1,17 +1,17 @@
 // A task's calls that reached outside, as recordings.
-import type { RecordedCall } from "../core/evals.js";
-import { type JsonObject, objectOf, textOf } from "../core/json.js";
-import { wasMalformed } from "../core/never-ran.js";
-import { redactedJson } from "../core/secrets.js";
-import { count } from "../core/text.js";
-import type { ToolDefinition } from "../core/tool-definition.js";
-import type { JournalReader } from "../store/reader.js";
-import type { OpenHome } from "../tasks/open-home.js";
-import { McpSource } from "../tools/mcp/source.js";
-import type { Tool } from "../tools/tool.js";
-import { definitionOf } from "../tools/toolbox.js";
-import { eventsOf } from "./calls.js";
-import type { CaseFiles } from "./case-files.js";
+import type { RecordedCall } from "../../core/evals.js";
+import { type JsonObject, objectOf, textOf } from "../../core/json.js";
+import { wasMalformed } from "../../core/never-ran.js";
+import { redactedJson } from "../../core/secrets.js";
+import { count } from "../../core/text.js";
+import type { ToolDefinition } from "../../core/tool-definition.js";
+import type { JournalReader } from "../../store/reader.js";
+import type { OpenHome } from "../../tasks/open-home.js";
+import { McpSource } from "../../tools/mcp/source.js";
+import type { Tool } from "../../tools/tool.js";
+import { definitionOf } from "../../tools/toolbox.js";
+import { eventsOf } from "../calls.js";
+import type { CaseFiles } from "./files.js";
 
 const LIMITS = { calls: 2000, chars: 2_000_000, fileBytes: 8 * 1024 ** 2 };
 const LISTING_MS = 20_000;
