@@ -185,3 +185,7 @@ describe("a written case", () => {
     expect([readdirSync(to), readFileSync(join(to, "odd.yaml"), "utf8")]).toEqual([["odd.yaml"], "mine"]);
   });
 });
+
+test("a guessed fact keeps its sign, or the task's own answer would fail its case", () => {
+  expect(salientFacts("The balance is -5.25, in rows 3-7.", "", [])).toEqual(["-5.25", "3-7"]);
+});

@@ -6,8 +6,8 @@ const MAX_ANSWER_CHARS = 4000;
 const SHORT_ANSWER_CHARS = 200;
 /** Code, addresses, citations, list numbers and masks. */
 const NOISE = /```.*?```|https?:\/\/\S+|\[\^?\d+\]|^[\s#]*\d+[.)]\s|\[redacted\]/gms;
-/** A number, or a code, version, date or host name that has a digit. */
-const WITH_DIGIT = /(?:\d{1,3}(?:,\d{3})+(?!\d)|[a-z\d]+)(?:[-_.:/][a-z\d]+)*/gi;
+/** A number with its sign, or a code, version, date or host name that has a digit. */
+const WITH_DIGIT = /(?:(?<![a-z\d%)-])[-−](?=\d))?(?:\d{1,3}(?:,\d{3})+(?!\d)|[a-z\d]+)(?:[-_.:/][a-z\d]+)*/gi;
 /** Capitals in the middle of a sentence. */
 const NAME = /(?<=[\p{Ll},] \**)\p{Lu}[\p{L}-]+(?: \p{Lu}[\p{L}-]+){0,3}/gu;
 const EMPTY_WORDS =
