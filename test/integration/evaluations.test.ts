@@ -45,8 +45,8 @@ describe("grading", () => {
         }),
         scripted("tools", step, { expect: { tools: { used: ["bash"], notUsed: ["web_*"] } } }),
         scripted("wrong tools", step, { expect: { tools: { used: ["sql"], notUsed: ["ba*"] } } }),
-        scripted("refused tools", [call("mcp_mail_send", {}), call("sleep", {}), bash("deploy"), "Sent."], {
-          expect: { tools: { used: ["mcp_*", "sleep", "bash"] } },
+        scripted("refused tools", [call("mcp_mail_send", {}), call("python_execute"), bash("deploy"), "Sent."], {
+          expect: { tools: { used: ["mcp_*", "python_execute", "bash"] } },
         }),
         scripted("gave up", [terminate("blocked", "No key.")]),
       ),
