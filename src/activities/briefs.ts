@@ -54,7 +54,8 @@ export async function briefOf(
   );
 }
 
-const mustPass = (check: string) => `The work is done only when this command exits 0 in the workspace: ${check}`;
+const mustPass = (check: string) =>
+  `When you have done the work, Tenax checks it with this command, which must exit 0 in the workspace: ${check}`;
 
 function groundOf({ spec: { repo, setup } }: TaskRecord): (string | undefined)[] {
   return [
@@ -69,7 +70,7 @@ function inputsOf({ spec: { inputs } }: TaskRecord): string | undefined {
   if (inputs.length === 0) return undefined;
   const listed = inputs.slice(0, MAX_LISTED_INPUTS).map(({ path, size }) => `${path} (${formatBytes(size)})`);
   const more = inputs.length > listed.length ? `, and ${inputs.length - listed.length} more` : "";
-  return `Files that the user put in the workspace: ${listed.join(", ")}${more}`;
+  return `Files that the user put in the workspace: ${listed.join(", ")}${more}\nLook at those that matter first, such as with str_replace_editor's view.`;
 }
 
 export async function claimOf(

@@ -2,7 +2,7 @@
 
 import { becauseOf, findCause } from "../core/causes.js";
 import { type Claim, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
-import { objectsIn } from "../core/json.js";
+import { type JsonObject, objectsIn } from "../core/json.js";
 import type { Failed } from "../core/protocol.js";
 import { stepOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle, formatBytes, paragraphs } from "../core/text.js";
@@ -59,7 +59,7 @@ export async function judge(
   for (let position = 0; position < MAX_ASKS; position++) {
     const text = stored[position]?.body.text ?? (await askAt(position));
     if (typeof text !== "string") return text;
-    const verdict = objectsIn(text).findLast(({ passed }) => typeof passed === "boolean");
+    const verdict = verdictIn(text);
     if (verdict) {
       const passed = verdict.passed === true;
       const causedBy = passed ? undefined : findCause(stepsBefore(task, thread), String(verdict.causedBy))?.id;
@@ -71,6 +71,14 @@ export async function judge(
   const message =
     "The work could not be verified, because the model gave no readable verdict. Use a stronger model, or give the task a check, and resume.";
   return { kind: "failure", failure: { kind: "garbled", message } };
+}
+
+/** Small models leave a quote open. That is no reason to ask again, where the reply can mean only one thing. */
+function verdictIn(text: string): JsonObject | undefined {
+  const whole = objectsIn(text).findLast(({ passed }) => typeof passed === "boolean");
+  if (whole || text.split('"passed"').length !== 2) return whole;
+  const [, passed, reason] = /^\s*\{\s*"passed":\s*(true|false),\s*"reason":\s*"(.+)\}\s*$/s.exec(text) ?? [];
+  return reason ? { passed: passed === "true", reason } : undefined;
 }
 
 async function caseOf(

@@ -6,6 +6,7 @@ import { agentNameOf, stepsBefore, type TaskRecord } from "../core/task-record.j
 import { estimateTokens } from "../core/tokens.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import { matchesWildcards } from "../core/wildcards.js";
+import type { Policy } from "../network/policy.js";
 import type { Roster } from "../settings/profiles.js";
 import { catalogueOf, FIND_TOOLS } from "../tools/find-tools.js";
 import { planningWith } from "../tools/planning.js";
@@ -18,6 +19,8 @@ import { withRecordings } from "./recorded.js";
 const BEFORE_THE_PLAN = ["planning", "ask_human", "terminate"];
 /** Up to these, the schemas of a user's servers go with every request, which spares the turn that finds them. */
 const SERVER_SCHEMAS = { tokens: 5000, shareOfWindow: 0.1, tools: 40 };
+/** In tokens: a window of up to about 10,000. */
+const SMALL_ROOM = 8000;
 const LOADED_SHARE_OF_WINDOW = 0.25;
 
 export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): boolean {
@@ -79,20 +82,26 @@ export class Offer {
   }
 
   /** They change only when the thread loads a tool or a server changes, because a change empties the provider's cache. */
-  definitions(room: number): ToolDefinition[] {
+  definitions(room: number, { isClosed, allowed }: Pick<Policy, "isClosed" | "allowed">): ToolDefinition[] {
+    const isUseless = ({ needs, isRecorded }: Tool) =>
+      isClosed && !isRecorded && (needs === "internet" || (needs === "host" && allowed.length === 0));
+    const usable = this.callable.filter((tool) => !isUseless(tool));
     const served = this.callable.filter(({ group }) => group !== undefined);
     const areFew =
       served.length <= SERVER_SCHEMAS.tools &&
       tokensOf(served) <= Math.min(SERVER_SCHEMAS.tokens, room * SERVER_SCHEMAS.shareOfWindow);
-    const preload = typeof this.agent === "string" ? [] : this.agent.preload;
-    const waiting = this.callable.filter(
-      (tool) => (tool.group === undefined ? tool.onDemand : !areFew) && !isAmong(preload, tool.name),
-    );
+    const preload = [
+      ...(typeof this.agent === "string" ? [] : this.agent.preload),
+      ...(mustPlanFirst(this.task, this.thread) ? BEFORE_THE_PLAN : []),
+    ];
+    const isOnDemand = ({ group, onDemand, isSecondary }: Tool) =>
+      group === undefined ? onDemand || (isSecondary && room < SMALL_ROOM) : !areFew;
+    const waiting = usable.filter((tool) => isOnDemand(tool) && !isAmong(preload, tool.name));
     const loaded = this.toolbox
       .named(this.task.state.loaded?.[this.thread] ?? [])
       .filter((tool) => waiting.includes(tool));
     while (loaded.length > 1 && tokensOf(loaded) > room * LOADED_SHARE_OF_WINDOW) loaded.shift();
-    return [...this.callable.filter((tool) => !waiting.includes(tool)), ...loaded].flatMap((tool) => {
+    return [...usable.filter((tool) => !waiting.includes(tool)), ...loaded].flatMap((tool) => {
       const definition = definitionOf(tool);
       if (tool.name !== FIND_TOOLS) return definition;
       return waiting.length > 0

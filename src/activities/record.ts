@@ -11,7 +11,7 @@ import { reportOf } from "./briefs.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 
 const NUDGE =
-  "You are repeating the same call and getting the same result, which is no progress. Try something different, or call terminate. One more repeat stops your work.";
+  "You are repeating the same call and getting the same result, which is no progress. If you have what you need, give your answer now. If not, try something different, or call terminate. One more repeat stops your work.";
 const NO_PLANS_LEFT =
   "This plan was refused: you have reached the limit on new plans. Call terminate, with status blocked or failure if work is left.";
 

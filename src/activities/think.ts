@@ -63,15 +63,16 @@ export async function think(
   const inputs = await newInputs(journal, task, ref, stored, () => briefingOf(calls, ref, agent, attempt.signal));
   const inboxSeen = Math.max(task.inboxLast, ...ofKind(inputs, "message").map(({ position }) => position));
   const window = extend(stored, inputs);
+  const policy = policyOfTask(dependencies.network, task.spec);
   const frame: Frame = {
     role: roleOf(ref, window),
     system: systemPrompt(promptOf(task, agent), {
       computer: boxes.computer.description,
-      policy: policyOfTask(dependencies.network, task.spec),
+      policy,
       createdAt: task.spec.createdAt,
       instructions: offer.instructions,
     }),
-    tools: offer.definitions(calls.room("agent")),
+    tools: offer.definitions(calls.room("agent"), policy),
     images: imagesOf(calls),
     onDelta(kind, text, tried) {
       const data = { id: `${thread}-${turn}`, attempt: `${ref.attempt}.${attempt.number}.${tried}`, kind, text };

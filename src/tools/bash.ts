@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { callKey } from "../core/entries.js";
-import { type Command, runCommand, startJob, timeoutArgument } from "./commands.js";
+import { type Command, runCommand, startJob, timeoutArgument, withoutNoTimeout } from "./commands.js";
 import { defineTool } from "./tool.js";
 
 export const bash = defineTool({
@@ -17,6 +17,7 @@ export const bash = defineTool({
   replay: "attach",
   effect: () => "command",
   headline: ({ command }) => command,
+  normalize: withoutNoTimeout,
   async run({ command, timeout, background }, context) {
     const { machine, call } = context;
     const job: Command = {

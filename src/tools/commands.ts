@@ -8,10 +8,15 @@ import type { Job, JobCommand, JobState } from "../computer/job.js";
 import type { Room } from "../computer/room.js";
 import { callKey } from "../core/entries.js";
 import { ignoring } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import { clip, formatBytes } from "../core/text.js";
 import type { Observation, ToolContext } from "./tool.js";
 
 type CommandContext = Omit<ToolContext, "callable">;
+
+/** Models send 0 or -1 for "whatever is usual". */
+export const withoutNoTimeout = ({ timeout, ...args }: JsonObject): JsonObject =>
+  Number(timeout) <= 0 ? args : { ...args, timeout };
 
 export const timeoutArgument = z
   .number()

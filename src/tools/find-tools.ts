@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { oneLine } from "../core/text.js";
-import { defineTool, type Tool } from "./tool.js";
+import { defineTool, mayNeedLoading, type Tool } from "./tool.js";
 
 export const FIND_TOOLS = "find_tools";
 const MAX_LOADED_AT_ONCE = 6;
@@ -15,7 +15,7 @@ export const findTools = defineTool({
   effect: () => "read",
   headline: ({ query }) => query,
   async run({ query }, { callable }) {
-    const all = callable.filter((tool) => tool.onDemand || tool.group !== undefined);
+    const all = callable.filter(mayNeedLoading);
     const names = query.split(/[\s,]+/);
     const named = all.filter(({ name }) => names.includes(name));
     const ranked = named.length === new Set(names).size ? named : [...new Set([...named, ...rank(all, query)])];

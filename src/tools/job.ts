@@ -7,6 +7,7 @@ export const job = defineTool({
   name: "job",
   description: "Wait for a background job and get its output so far, or kill it.",
   schema: z.object({ id: z.string(), command: z.enum(["wait", "kill"]).default("wait"), timeout: timeoutArgument }),
+  isSecondary: true,
   replay: "safe",
   effect: ({ command }) => (command === "wait" ? "read" : "control"),
   headline: ({ id, command }) => `${command} ${id}`,

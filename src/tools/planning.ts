@@ -32,6 +32,7 @@ export const planning = defineTool({
     rationale: z.string().trim().max(4000).optional().describe("Why this approach"),
     steps: z.array(step).min(1).max(MAX_PLAN_STEPS),
   }),
+  isSecondary: true,
   replay: "safe",
   effect: () => "control",
   headline: ({ title, steps }) => title || `${steps.length} steps`,

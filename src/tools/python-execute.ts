@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { runCommand, timeoutArgument } from "./commands.js";
+import { runCommand, timeoutArgument, withoutNoTimeout } from "./commands.js";
 import { defineTool } from "./tool.js";
+
+const SILENT = "It ran, and printed nothing. A value shows only through print().";
 
 export const pythonExecute = defineTool({
   name: "python_execute",
@@ -9,7 +11,10 @@ export const pythonExecute = defineTool({
   replay: "attach",
   effect: () => "command",
   headline: ({ code }) => code,
+  normalize: withoutNoTimeout,
   async run({ code, timeout }, context) {
-    return runCommand({ code, in: (room) => room.python(code, context.call.thread) }, timeout, context);
+    const ran = await runCommand({ code, in: (room) => room.python(code, context.call.thread) }, timeout, context);
+    // Models expect a notebook, which shows the last value.
+    return ran.text === "[exit code 0]" ? { ...ran, text: `${SILENT}\n${ran.text}` } : ran;
   },
 });

@@ -18,6 +18,7 @@ export const searchHistory = defineTool({
     query: z.string().trim().max(200).optional().describe("Words that must all occur"),
     turn: z.int().positive().optional(),
   }),
+  isSecondary: true,
   replay: "safe",
   effect: () => "read",
   headline: ({ query, turn }) => query || `turn ${turn}`,

@@ -15,6 +15,7 @@ export const sleep = defineTool({
       .optional()
       .describe("In place of seconds, such as 2030-01-31T09:00:00+08:00"),
   }),
+  isSecondary: true,
   replay: "safe",
   effect: () => "control",
   headline: ({ seconds, until }) => until ?? `${seconds} s`,

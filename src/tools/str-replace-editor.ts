@@ -7,7 +7,7 @@ import { clip, count, formatBytes } from "../core/text.js";
 import { documentText, isDocument, MAX_DOCUMENT_BYTES } from "./documents/index.js";
 import { type Edit, EditLog, MAX_FILE_BYTES } from "./edit-log.js";
 import { keepText, keptText, splitText } from "./long-text.js";
-import { type Edited, insertAfter, linesOf, replaceOnce } from "./text-edits.js";
+import { type Edited, insertAfter, linesOf, replaceAll, replaceOnce } from "./text-edits.js";
 import { decodeText, type TextFile } from "./text-file.js";
 import { defineTool, type Observation, type ToolContext } from "./tool.js";
 
@@ -24,6 +24,7 @@ const schema = z.object({
   file_text: z.string().optional().describe("create: the whole file"),
   old_str: z.string().min(1).optional().describe("str_replace: text that occurs exactly once"),
   new_str: z.string().optional().describe("str_replace, insert: the new text"),
+  replace_all: z.boolean().optional().describe("str_replace: wherever old_str occurs"),
   insert_line: z.int().nonnegative().optional().describe("insert: after this line; 0 is the top"),
   view_range: z.array(z.int()).length(2).optional().describe("view: [first, last] line; -1 is the end"),
 });
@@ -71,6 +72,11 @@ async function edit(args: Args, current: Buffer | undefined): Promise<Edit> {
   }
   if (!current) throw new Refusal("not_found", `There is no file ${JSON.stringify(path)} in the workspace.`);
   const file = await decodeText(path, current);
+  if (command === "str_replace" && args.replace_all) {
+    const { places, ...edited } = replaceAll(file, needed("old_str"), args.new_str ?? "");
+    const report = `Edited ${path} in ${count(places, "place")}. The first:\n${snippet(file, edited)}`;
+    return { content: file.encode(edited.text), report };
+  }
   const edited =
     command === "insert"
       ? insertAfter(file, needed("insert_line"), needed("new_str"))

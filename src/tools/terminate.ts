@@ -9,7 +9,7 @@ import { defineTool, type Observation, type Tool, type ToolContext } from "./too
 
 const schema = z.object({
   status: z.enum(["success", "failure", "blocked"]),
-  answer: z.string().optional().describe("The result for the user, or why there is none"),
+  answer: z.string().optional().describe("The result itself, with its facts, or why there is none"),
   files: z.array(z.string()).max(200).optional().describe("Paths of the files that hold the result"),
 });
 

@@ -10,6 +10,8 @@ export interface Edited {
   lines: [number, number];
 }
 
+const NOT_THERE = "old_str is not in the file. View the file and copy the text exactly, with its tabs and spaces.";
+
 const lineEnds = ({ eol }: Source) => (eol === "\r" ? /\r/g : /\r?\n/g);
 const withLineEnds = (text: string, eol: string) => text.replace(/\r?\n/g, eol);
 const lineAt = (plain: string, index: number) => plain.slice(0, index).split("\n").length;
@@ -23,17 +25,13 @@ export function replaceOnce(source: Source, oldText: string, newText: string): E
   const plain = source.text.replace(lineEnds(source), "\n");
   const sought = withLineEnds(oldText, "\n");
   const start = plain.indexOf(sought);
-  if (start < 0)
-    throw new Refusal(
-      "invalid",
-      "old_str is not in the file. View the file and copy the text exactly, with its tabs and spaces.",
-    );
+  if (start < 0) throw new Refusal("invalid", NOT_THERE);
   const again = plain.indexOf(sought, start + 1);
   if (again >= 0) {
     const where = `lines ${lineAt(plain, start)} and ${lineAt(plain, again)}`;
     throw new Refusal(
       "invalid",
-      `old_str is in the file more than once (${where}). Include more of the text around it.`,
+      `old_str is in the file more than once (${where}). To change every one, add "replace_all": true. To change one, include more of the text around it.`,
     );
   }
   const [from, to] = [start, start + sought.length].map((index) => indexInSource(source.text, index));
@@ -42,6 +40,21 @@ export function replaceOnce(source: Source, oldText: string, newText: string): E
     text: source.text.slice(0, from) + withLineEnds(newText, source.eol) + source.text.slice(to),
     lines: [first, first + newText.split("\n").length - 1],
   };
+}
+
+/** Gives the number of places too. */
+export function replaceAll(source: Source, oldText: string, newText: string): Edited & { places: number } {
+  const sought = withLineEnds(oldText, "\n").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const pattern = new RegExp(sought.replaceAll("\n", lineEnds(source).source), "g");
+  const start = source.text.search(pattern);
+  if (start < 0) throw new Refusal("invalid", NOT_THERE);
+  let places = 0;
+  const text = source.text.replace(pattern, () => {
+    places++;
+    return withLineEnds(newText, source.eol);
+  });
+  const first = source.text.slice(0, start).split(lineEnds(source)).length;
+  return { text, places, lines: [first, first + newText.split("\n").length - 1] };
 }
 
 /** Where an index into the text with plain line ends lies in the text as it is. */

@@ -74,6 +74,10 @@ export interface Tool<Args = unknown> {
   parameters?: JsonObject;
   /** Its schema is sent only once the thread has found or called it. */
   onDemand?: boolean;
+  /** It is on demand in a small window, where each schema costs room and distracts the model. */
+  isSecondary?: boolean;
+  /** Its schema is left out where the task reaches no `host` at all, or not the `internet`. */
+  needs?: "host" | "internet";
   /** The server that it comes from. Such tools are on demand when there are many. */
   group?: string;
   /** It waits for approval unless a rule allows it. */
@@ -120,3 +124,7 @@ export interface ToolSource {
 export function defineTool<Args>(tool: Tool<Args>): Tool {
   return tool;
 }
+
+/** Whether a thread may have to find or call it before its schema is sent. */
+export const mayNeedLoading = ({ onDemand, isSecondary, group }: Tool): boolean =>
+  Boolean(onDemand || isSecondary) || group !== undefined;

@@ -58,7 +58,9 @@ export class Toolbox {
       const faults = parsed.error.issues.slice(0, 10).map((issue) => `${issue.path.join(".")}: ${issue.message}`);
       const help =
         tool.group === undefined && !tool.onDemand ? "" : `\nIts parameters: ${clip(JSON.stringify(parameters), 4000)}`;
-      return { fault: `${call.name} was not run, because of its arguments. ${faults.join("; ")}${help}` };
+      return {
+        fault: `${call.name} was not run, because of its arguments. ${faults.join("; ")}\nCall it again with that put right.${help}`,
+      };
     }
     const isKnown = (name: string) =>
       [parameters.properties, parsed.data].some((names) => isObject(names) && Object.hasOwn(names, name));

@@ -18,8 +18,10 @@ const schema = z.object({
 export function webFetch(limits: FetchLimits = LIMITS): Tool {
   return defineTool({
     name: "web_fetch",
-    description: "Read a web page as Markdown, or JSON, text, a document or an image, by GET. It runs no JavaScript.",
+    description:
+      "Read a web page as Markdown, or JSON, text, a document or an image, by GET. It runs no JavaScript, and reads no file of the workspace.",
     schema,
+    needs: "host",
     replay: "safe",
     effect: ({ saveAs }) => (saveAs ? "edit" : "read"),
     headline: ({ url }) => url,

@@ -16,6 +16,7 @@ export function webSearch({ search, network }: Pick<Settings, "search" | "networ
     name: "web_search",
     description: "Search the web. Gives titles, addresses and excerpts.",
     schema: z.object({ query: z.string().trim().min(1).max(400) }),
+    needs: "internet",
     replay: "safe",
     effect: () => "read",
     headline: ({ query }) => query,

@@ -50,7 +50,7 @@ test("the default prompt and tools take at most 3,000 tokens", async () => {
       createdAt: "2026-01-01",
       instructions: [],
     }),
-    tools: new Offer(task, "root", roster, tools, []).definitions(128_000),
+    tools: new Offer(task, "root", roster, tools, []).definitions(128_000, policy),
   });
   expect(requests[0].body.tools.length).toBeGreaterThanOrEqual(8);
   expect(tokenizer.encode(JSON.stringify(requests[0].body)).length).toBeLessThanOrEqual(3000);
