@@ -79,6 +79,21 @@ const scenes = [
     await client.controlSchedule((await client.createSchedule({ every: "1d", task })).id, "trigger");
     await until("the second try", () => receiver.requests.length > 1);
   },
+  () =>
+    tenax.run({
+      root: [plan("A", "B"), plan({ title: "A", redo: true }, "B"), terminate("failure", "No.")],
+      1: ["Done."],
+      2: [terminate("failure", "Wrong.", { causedBy: "1" })],
+    }),
+  () => {
+    const steps = ["A", "B"].map((title) => ({ ...free(title), agent: "coder" }));
+    return tenax.run({ root: [plan(...steps), "Done."], 1: ["Done."], 2: ["Done."] });
+  },
+  async function evaluated() {
+    const cases = [{ name: "one", prompt: model.script({ root: ["Done."] }).prompt, expect: { command: "true" } }];
+    const { id } = await client.evaluations.create({ name: "suite", cases });
+    await until("the grade", async () => (await client.evaluations.get(id)).status === "completed");
+  },
   async () => tenax.pending((await tenax.submit({ root: [plan("A")], 1: [ask("Still there?")] })).id),
 ];
 

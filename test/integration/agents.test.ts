@@ -160,6 +160,16 @@ describe("profiles", () => {
   });
 });
 
+test("a small model's slips cost it nothing: a time-out of 0, a value not printed, a verdict with an open quote", async () => {
+  const { task, of } = await tenax.run({
+    root: [bash("echo ran", { timeout: 0 }), call("python_execute", { code: "6 * 7", timeout: -1 }), "Done."],
+    verify: () => `{"passed": true, "reason": "It printed 'ran'}`,
+  });
+  expect(of("root")[2].results).toEqual(["ran\n[exit code 0]", expect.stringMatching(/printed nothing.*print\(\)/)]);
+  expect(task).toMatchObject({ status: "completed", verifiedBy: "judge" });
+  expect(of("verify")).toHaveLength(1);
+});
+
 describe.concurrent("a failure upstream", () => {
   const steps = (...redone) =>
     [{ title: "Fetch" }, { title: "Clean" }, { title: "Chart" }, free("Aside"), { title: "Count", needs: ["1"] }].map(

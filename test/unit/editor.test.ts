@@ -90,3 +90,12 @@ test("edits of one file by parallel steps all stay", async () => {
   await Promise.all([..."abcd"].map((letter) => replace(letter, letter.toUpperCase(), { thread: letter, turn: 1 })));
   expect(readFileSync(file(), "utf8")).toBe("A B C D");
 });
+
+test("replace_all changes every place, across line ends, and takes its texts as they stand", async () => {
+  writeFileSync(file(), "head\r\n(a.b)\r\nx (aXb)\r\n(a.b)\r\nx");
+  const args = { command: "str_replace", old_str: "(a.b)\nx", new_str: "$&\ny" };
+  await expect(edit(args)).rejects.toThrow(/more than once.*replace_all/);
+  expect(await edit({ ...args, replace_all: true })).toMatch(/in 2 places.*2\t\$&/s);
+  expect(readFileSync(file(), "utf8")).toBe("head\r\n$&\r\ny (aXb)\r\n$&\r\ny");
+  await expect(edit({ ...args, replace_all: true })).rejects.toThrow("not in the file");
+});

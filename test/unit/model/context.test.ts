@@ -56,6 +56,21 @@ test("the default prompt and tools take at most 3,000 tokens", async () => {
   expect(tokenizer.encode(JSON.stringify(requests[0].body)).length).toBeLessThanOrEqual(3000);
 });
 
+test("a request has only the tools that are of use in its window and its network, and all can be called", () => {
+  const settings = loadSettings({ TENAX_HOME: import.meta.dirname });
+  const offerFor = (mode) =>
+    new Offer({ spec: { agent: "general", mode }, state: {} }, "root", new Profiles(settings).read(), builtInTools(settings), []);
+  const names = (room, policy, mode) => offerFor(mode).definitions(room, policy).map(({ name }) => name);
+  const closed = { isClosed: true, allowed: [] };
+  expect(names(6500, closed)).toEqual(["bash", "python_execute", "str_replace_editor", "find_tools", "terminate"]);
+  expect(names(6500, closed, "plan")).toContain("planning");
+  expect(names(100_000, closed)).toEqual(expect.arrayContaining(["planning", "sleep", "ask_human"]));
+  const web = (policy) => names(6500, policy).filter((name) => name.startsWith("web_"));
+  expect(web({ isClosed: true, allowed: [{}] })).toEqual(["web_fetch"]);
+  expect(web({ isClosed: false, allowed: [] })).toEqual(["web_search", "web_fetch"]);
+  expect(offerFor().check({ name: "sleep", arguments: { seconds: 1 } }).tool.name).toBe("sleep");
+});
+
 test.each([
   ["from settings", { price: { input: 2, output: 10, cached_input: 0.5 } }, 0.4 * 2 + 0.6 * 0.5 + 0.1 * 10],
   ["from the list", { name: "gpt-4o", baseUrl: "https://api.openai.com/v1" }, 0.4 * 2.5 + 0.6 * 1.25 + 0.1 * 10],
