@@ -6,7 +6,8 @@ const SILENT = "It ran, and printed nothing. A value shows only through print().
 
 export const pythonExecute = defineTool({
   name: "python_execute",
-  description: "Run a Python script in the workspace. Print what you want to see. Only files persist between calls.",
+  description:
+    "Run Python code in the workspace. The code is not saved. Print what you want to see. Only files persist between calls.",
   schema: z.object({ code: z.string().min(1), timeout: timeoutArgument }),
   replay: "attach",
   effect: () => "command",

@@ -10,11 +10,15 @@ export interface Edited {
   lines: [number, number];
 }
 
-const NOT_THERE = "old_str is not in the file. View the file and copy the text exactly, with its tabs and spaces.";
-
 const lineEnds = ({ eol }: Source) => (eol === "\r" ? /\r/g : /\r?\n/g);
 const withLineEnds = (text: string, eol: string) => text.replace(/\r?\n/g, eol);
 const lineAt = (plain: string, index: number) => plain.slice(0, index).split("\n").length;
+
+function notThere({ text }: Source, newText: string): Refusal {
+  const done = newText.trim() && text.includes(newText) ? " new_str is, so this edit may be done already. If not:" : "";
+  const advice = "View the file and copy the text exactly, with its tabs and spaces.";
+  return new Refusal("invalid", `old_str is not in the file.${done} ${advice}`);
+}
 
 export function linesOf(source: Source): string[] {
   const lines = source.text.split(lineEnds(source));
@@ -25,7 +29,7 @@ export function replaceOnce(source: Source, oldText: string, newText: string): E
   const plain = source.text.replace(lineEnds(source), "\n");
   const sought = withLineEnds(oldText, "\n");
   const start = plain.indexOf(sought);
-  if (start < 0) throw new Refusal("invalid", NOT_THERE);
+  if (start < 0) throw notThere(source, newText);
   const again = plain.indexOf(sought, start + 1);
   if (again >= 0) {
     const where = `lines ${lineAt(plain, start)} and ${lineAt(plain, again)}`;
@@ -47,7 +51,7 @@ export function replaceAll(source: Source, oldText: string, newText: string): Ed
   const sought = withLineEnds(oldText, "\n").replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
   const pattern = new RegExp(sought.replaceAll("\n", lineEnds(source).source), "g");
   const start = source.text.search(pattern);
-  if (start < 0) throw new Refusal("invalid", NOT_THERE);
+  if (start < 0) throw notThere(source, newText);
   let places = 0;
   const text = source.text.replace(pattern, () => {
     places++;
