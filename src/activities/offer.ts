@@ -2,6 +2,7 @@
 
 import { type AgentProfile, isAmong, mayDelegateTo } from "../core/agents.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
+import type { Failed } from "../core/protocol.js";
 import { agentNameOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
@@ -22,6 +23,10 @@ const SERVER_SCHEMAS = { tokens: 5000, shareOfWindow: 0.1, tools: 40 };
 /** In tokens: a window of up to about 10,000. */
 const SMALL_ROOM = 8000;
 const LOADED_SHARE_OF_WINDOW = 0.25;
+
+export function lacksAgent(why: string): Failed {
+  return { kind: "failure", failure: { kind: "refused", message: `${why} Put that right, then resume the task.` } };
+}
 
 export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): boolean {
   return thread === ROOT_THREAD && (state.needsNewPlan === true || (spec.mode === "plan" && !state.plan));
@@ -68,7 +73,7 @@ export class Offer {
     this.callable = this.toolbox.named([...new Set(names)].filter((name) => mayPlan || name !== "planning"));
     this.instructions = listings.flatMap(({ instructions }) => instructions);
     this.notices = [
-      ...roster.faults.map((fault) => `An agent's profile is broken, and is left out. ${fault}`),
+      ...roster.faults.map((fault) => `An agent's profile has a fault. ${fault}`),
       ...listings.flatMap(({ notices }) => notices),
     ];
   }

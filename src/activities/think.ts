@@ -18,7 +18,7 @@ import { imagesOf, VisionFailed } from "./images.js";
 import { newInputs } from "./inputs.js";
 import { ModelCalls } from "./model-calls.js";
 import { tell } from "./notices.js";
-import { offerTo } from "./offer.js";
+import { lacksAgent, offerTo } from "./offer.js";
 import { type Asked, storeReply, thoughtOf } from "./replies.js";
 import { checkImage, needsSetUp, setUp } from "./set-up.js";
 import { systemPrompt } from "./system-prompt.js";
@@ -53,10 +53,7 @@ export async function think(
   const offer = await offerTo(dependencies, task, thread, attempt.signal);
   if (hasReply) return thoughtOf(offer, current);
   const { agent } = offer;
-  if (typeof agent === "string") {
-    const failure = { kind: "refused" as const, message: `${agent} Put that right, then resume the task.` };
-    return { kind: "failure", failure, inboxSeen: task.inboxLast };
-  }
+  if (typeof agent === "string") return { ...lacksAgent(agent), inboxSeen: task.inboxLast };
   await tell(journal, task, thread, offer.notices);
 
   const calls = new ModelCalls(dependencies, task, thread, attempt);

@@ -16,7 +16,7 @@ import { faultOfCitations } from "./citations.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
-import { mustPlanFirst } from "./offer.js";
+import { lacksAgent, mustPlanFirst } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
 import { takeSnapshot } from "./snapshot.js";
 import { holdUp } from "./waits.js";
@@ -91,8 +91,8 @@ async function examine(
   const output = !step && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
   if (output && "fault" in output) return { passed: false, reason: output.fault };
   const agent = dependencies.profiles.read().find(agentNameOf(task, ref.thread));
-  const miscited =
-    typeof agent !== "string" && agent.citesOnlyOpenedPages && (await faultOfCitations(dependencies, ref, claim));
+  if (typeof agent === "string") return lacksAgent(agent);
+  const miscited = agent.citesOnlyOpenedPages && (await faultOfCitations(dependencies, ref, claim));
   if (miscited) return { passed: false, reason: miscited };
   const check = step ? step.check : task.spec.check;
   const resolution = resolutionOf(entries, CHECK_POSITION);

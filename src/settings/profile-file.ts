@@ -10,6 +10,8 @@ import { budgetSchema } from "./schema.js";
 import { splitFrontMatter, YamlFile } from "./yaml.js";
 
 const INDISPENSABLE = ["find_tools", "search_history", "terminate"];
+/** A description is prose, in which a colon or a # means nothing to YAML. */
+const BARE_DESCRIPTION = /^description: +([^\s"'|>].*)$(?!\n+ +\S)/m;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u;
 
 const listOf = (name: z.ZodType<string>) =>
@@ -23,7 +25,7 @@ const names = listOf(z.string().trim().min(1));
 const tool = z.string().superRefine((name, context) => {
   if (name.includes("*") || name.startsWith("mcp_") || BUILT_IN_TOOLS.includes(name)) return;
   const meant = nearest(name, BUILT_IN_TOOLS);
-  const hint = meant ? `Did you mean ${meant}?` : `There are: ${BUILT_IN_TOOLS.join(", ")}`;
+  const hint = meant ? `Did you mean ${meant}?` : "docs/tasks.md lists them";
   context.addIssue({ code: "custom", message: `there is no tool named ${JSON.stringify(name)}. ${hint}` });
 });
 
@@ -53,8 +55,15 @@ export const nameOfProfile = (path: string) => basename(path).replace(/\.md$/i, 
 
 /** Throws a `Refusal` with the file and line. */
 export function parseProfile(path: string, text: string, configured: ModelSettings[]): AgentProfile {
+  const garbled = text.split("\n").findIndex((line) => line.includes("\ufffd"));
+  if (garbled >= 0)
+    throw new Refusal("invalid", `${path}:${garbled + 1}: some characters cannot be read. Save the file as UTF-8.`);
   const { head, linesBefore, body } = splitFrontMatter(path, text);
-  const file = new YamlFile(path, head, linesBefore);
+  const file = new YamlFile(
+    path,
+    head.replace(BARE_DESCRIPTION, (_, words) => `description: ${JSON.stringify(words.trim())}`),
+    linesBefore,
+  );
   const given = file.read(schemaFor(configured), file.value ?? {});
   const name = nameOfProfile(path);
   const refuse = (place: string, fault: string) => new Refusal("invalid", `${place}: ${fault}`);

@@ -1,5 +1,5 @@
 // The agents that Tenax ships and those in the user's folder, as the files now stand.
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { AgentProfile } from "../core/agents.js";
@@ -7,8 +7,10 @@ import { messageOf } from "../core/errors.js";
 import { nameOfProfile, parseProfile } from "./profile-file.js";
 import { readText } from "./read-text.js";
 import type { Settings } from "./settings.js";
+import { stampOf, statOf } from "./stamps.js";
 
 const SHIPPED = fileURLToPath(new URL("../../agents", import.meta.url));
+const MAX_DEPTH = 2;
 
 type Loaded = { name: string } & ({ profile: AgentProfile } | { fault: string });
 
@@ -20,7 +22,12 @@ export class Roster {
   }
 
   get faults(): string[] {
-    return [...this.byName.values()].flatMap((each) => ("fault" in each ? each.fault : []));
+    const strangers = this.profiles.flatMap(({ file, agents }) =>
+      agents
+        .filter((name) => !name.includes("*") && !this.byName.has(name))
+        .map((name) => `${file}: agents: there is no agent named ${JSON.stringify(name)}.`),
+    );
+    return [...[...this.byName.values()].flatMap((each) => ("fault" in each ? each.fault : [])), ...strangers];
   }
 
   /** The profile, or why there is none. */
@@ -41,7 +48,7 @@ export class Profiles {
   /** Called for every turn, so a file is parsed only when it has changed. */
   read(): Roster {
     const paths = filesIn(this.settings.home.file("agents"));
-    const stamp = paths.map((path) => [path, stampOf(path)]).join();
+    const stamp = paths.map((path) => [path, stampOf(statOf(path))]).join();
     if (this.last?.stamp === stamp) return this.last.roster;
     this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path));
     // A broken file hides the shipped agent that it was to replace, which may be allowed more.
@@ -62,19 +69,16 @@ export class Profiles {
   }
 }
 
-function filesIn(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder)
-    .filter((name) => /^(?!\.|readme\.md$).+\.md$/i.test(name))
-    .sort()
-    .map((name) => join(folder, name));
+/** Deeper ones first, so that of two with one name the nearer wins. */
+function filesIn(folder: string, depth = 0): string[] {
+  if (depth > MAX_DEPTH || !isFolder(folder)) return [];
+  const names = readdirSync(folder).filter((name) => !/^(\.|readme\.md$|node_modules$)/i.test(name));
+  const paths = names.sort().map((name) => join(folder, name));
+  const isProfile = (path: string) => /\.md$/i.test(path);
+  return [
+    ...paths.filter((path) => !isProfile(path)).flatMap((path) => filesIn(path, depth + 1)),
+    ...paths.filter(isProfile),
+  ];
 }
 
-function stampOf(path: string): string {
-  try {
-    const { ino, size, ctimeMs } = statSync(path);
-    return [ino, size, ctimeMs].join();
-  } catch {
-    return "";
-  }
-}
+const isFolder = (path: string) => statOf(path)?.isDirectory();

@@ -1,10 +1,11 @@
 // The skills in the user's folders, as the files now stand.
-import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { readdirSync, realpathSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { codeOf, messageOf } from "../core/errors.js";
 import { formatBytes } from "../core/text.js";
 import { readText } from "./read-text.js";
 import { parseSkill, type Skill } from "./skill-file.js";
+import { stampOf, statOf } from "./stamps.js";
 
 const MAX_DEPTH = 6;
 const MAX_FOLDERS = 2000;
@@ -43,7 +44,11 @@ class Search {
   private readonly faults: string[] = [];
   private lookedAt = performance.now();
 
+  /** The home's folder, which holds nothing but skills. */
+  private readonly own?: string;
+
   constructor(roots: string[]) {
+    [this.own] = roots;
     for (const [index, root] of roots.entries()) {
       if (this.watch(root)?.isDirectory()) this.search(root);
       else if (index > 0) this.faults.push(`${root}: there is no such folder. Correct folders under [skills].`);
@@ -85,6 +90,14 @@ class Search {
     if (file) this.load(join(folder, file.name));
     if (file && !isRoot) return [];
     if (!isRoot) this.watch(folder);
+    const loose =
+      folder === this.own && !file
+        ? entries.filter(({ name }) => /^(?!\.|(readme|skill)\.md$).+\.md$/i.test(name))
+        : [];
+    for (const { name } of loose)
+      this.faults.push(
+        `${join(folder, name)}:1: a skill is a folder. Move it to ${join(name.slice(0, -3), "SKILL.md")}.`,
+      );
     return entries
       .filter((entry) => (entry.isDirectory() || entry.isSymbolicLink()) && !NEVER_SKILLS.test(entry.name))
       .map(({ name }) => join(folder, name))
@@ -116,13 +129,3 @@ class Search {
     return stats;
   }
 }
-
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-const stampOf = (stats: Stats | undefined) => (stats ? `${stats.ino} ${stats.size} ${stats.ctimeMs}` : "");

@@ -97,5 +97,6 @@ test("replace_all changes every place, across line ends, and takes its texts as 
   await expect(edit(args)).rejects.toThrow(/more than once.*replace_all/);
   expect(await edit({ ...args, replace_all: true })).toMatch(/in 2 places.*2\t\$&/s);
   expect(readFileSync(file(), "utf8")).toBe("head\r\n$&\r\ny (aXb)\r\n$&\r\ny");
-  await expect(edit({ ...args, replace_all: true })).rejects.toThrow("not in the file");
+  await expect(edit({ ...args, replace_all: true })).rejects.toThrow("not in the file. View");
+  await expect(replace("gone", "head")).rejects.toThrow("may be done already");
 });

@@ -60,13 +60,22 @@ test.each([
   ["a misspelt tool", profile("tools:\n  - bash\n  - web_serch"), /x\.md:5: .*Did you mean web_search\?/],
   ["an unknown model", profile("models:\n  verify: huge"), /x\.md:4: models.verify: No model named "huge"/],
   ["a bad budget", profile("budget:\n  turns: many"), /x\.md:4: budget.turns/],
-  ["a colon in a value", "---\n\ndescription: Use when: never\n---\nHi.", /x\.md:3: .*in quotes/],
+  ["a colon in a value", "---\n\nmodel: use: never\n---\nHi.", /x\.md:3: .*in quotes/],
+  ["text in GBK", Buffer.from(profile("", "\xb2\xe9\xbf\xb4"), "latin1"), /x\.md:5: .*Save the file as UTF-8/],
   ["another name", profile("name: y"), /x\.md:3: .*Rename it to y\.md/],
 ])("a profile with %s is reported by file and line, and the others load", (_, text, fault) => {
   const roster = homeWith({ "x.md": text, "fine.md": profile("") }).profiles.read();
   expect(roster.faults).toEqual([expect.stringMatching(fault)]);
   expect(roster.find("x")).toMatch(fault);
   expect(roster.profiles.map(({ name }) => name)).toEqual([...SHIPPED, "fine"]);
+});
+
+test("a profile in a folder loads, its description is prose, and an agent that it names must exist", () => {
+  const { settings, profiles, write } = homeWith({});
+  mkdirSync(settings.home.file("agents", "team"));
+  write("team/dba.md", "---\ndescription: On call: issue #12\nagents: [codr, data]\n---\nHi.");
+  expect(profiles.read().find("dba").description).toBe("On call: issue #12");
+  expect(profiles.read().faults).toEqual([expect.stringMatching(/dba\.md: agents: there is no agent named "codr"/)]);
 });
 
 test("a user's file replaces a shipped profile as soon as it is saved, even if it is broken", () => {

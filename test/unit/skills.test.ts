@@ -196,3 +196,11 @@ describe("the skill tool", () => {
     expect(readFileSync(join(workspace.root, "to/c"), "utf8")).toBe("2");
   });
 });
+
+test("a skill outside a folder, and one that a profile names and that is not there, are reported", async () => {
+  const { list } = shelf({ "flat.md": skill("flat"), "README.md": "Ours.", "triage/SKILL.md": skill("triage") });
+  expect((await list(["triag", "triage"])).notices).toEqual([
+    expect.stringMatching(/flat\.md:1: .*flat.SKILL\.md/),
+    expect.stringContaining("names the skill triag,"),
+  ]);
+});

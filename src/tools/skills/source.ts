@@ -35,5 +35,7 @@ function listingOf({ skills, faults }: Shelf, patterns: string[]): Listing {
   const notices = faults.slice(0, MAX_NOTICES).map((fault) => `A skill was not loaded. ${fault}`);
   if (faults.length > MAX_NOTICES)
     notices.push(`\`tenax skills ls\` names ${count(faults.length - MAX_NOTICES, "more skill")} that did not load.`);
+  for (const absent of patterns.filter((each) => !each.includes("*") && !skills.some(({ name }) => name === each)))
+    notices.push(`The agent's profile names the skill ${absent}, which is not there. See \`tenax skills ls\`.`);
   return { tools: allowed.length > 0 ? [skillTool(allowed)] : [], instructions: [], notices };
 }

@@ -59,8 +59,17 @@ test("the default prompt and tools take at most 3,000 tokens", async () => {
 test("a request has only the tools that are of use in its window and its network, and all can be called", () => {
   const settings = loadSettings({ TENAX_HOME: import.meta.dirname });
   const offerFor = (mode) =>
-    new Offer({ spec: { agent: "general", mode }, state: {} }, "root", new Profiles(settings).read(), builtInTools(settings), []);
-  const names = (room, policy, mode) => offerFor(mode).definitions(room, policy).map(({ name }) => name);
+    new Offer(
+      { spec: { agent: "general", mode }, state: {} },
+      "root",
+      new Profiles(settings).read(),
+      builtInTools(settings),
+      [],
+    );
+  const names = (room, policy, mode) =>
+    offerFor(mode)
+      .definitions(room, policy)
+      .map(({ name }) => name);
   const closed = { isClosed: true, allowed: [] };
   expect(names(6500, closed)).toEqual(["bash", "python_execute", "str_replace_editor", "find_tools", "terminate"]);
   expect(names(6500, closed, "plan")).toContain("planning");
