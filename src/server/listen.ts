@@ -1,10 +1,23 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type Server, type ServerResponse, STATUS_CODES } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, SetupError } from "../core/errors.js";
 import type { Handler } from "./api.js";
 import { problem } from "./problems.js";
+
+/** By the code of Node's parser. The statuses are those that Node itself would give. */
+const UNREADABLE: Record<string, [status: number, detail: string]> = {
+  HPE_INVALID_URL: [
+    400,
+    "The address has characters that must be percent-encoded. With curl, use -G --data-urlencode 'name=value'.",
+  ],
+  HPE_HEADER_OVERFLOW: [431, "The address and the headers are too long."],
+  HPE_CHUNK_EXTENSIONS_OVERFLOW: [413, "A chunk's extensions are too long."],
+  ERR_HTTP_REQUEST_TIMEOUT: [408, "The request did not arrive in time."],
+};
+const NOT_HTTP = "The request is not valid HTTP. A space in an address must be percent-encoded, as %20.";
 
 export interface Listener {
   url: string;
@@ -17,6 +30,7 @@ export interface Listener {
 export async function listen(host: string, port: number): Promise<Listener> {
   let handle: Handler = () => problem(503, "Tenax is starting.", { "retry-after": "1" });
   const server = createServer(getRequestListener((request) => handle(request), { overrideGlobalObjects: false }));
+  explainUnreadableRequests(server);
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new SetupError(
       codeOf(error) === "EADDRINUSE"
@@ -37,4 +51,25 @@ export async function listen(host: string, port: number): Promise<Listener> {
       await closed;
     },
   };
+}
+
+/** Such a request never reaches a route, and Node's own answer has no body. */
+function explainUnreadableRequests(server: Server): void {
+  const latest = new WeakMap<Duplex, ServerResponse>();
+  server.on("request", (request, response) => latest.set(request.socket, response));
+  server.on("clientError", async (error, socket) => {
+    const [status, detail] = UNREADABLE[codeOf(error) ?? ""] ?? [400, NOT_HTTP];
+    const answer = problem(status, detail);
+    const body = await answer.text();
+    const earlier = latest.get(socket);
+    const isMidAnswer = earlier?.headersSent && !earlier.writableEnded;
+    const head = [
+      `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+      `content-type: ${answer.headers.get("content-type")}`,
+      `content-length: ${Buffer.byteLength(body)}`,
+      "connection: close",
+    ];
+    if (socket.writable && !isMidAnswer) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
+    socket.destroy();
+  });
 }
