@@ -1,10 +1,11 @@
 // Makes the knowledge agree with files and folders.
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
-import { basename, join, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import type { KnowledgeClient } from "../client/knowledge.js";
 import { ApiError } from "../client.js";
 import { sha256 } from "../computer/hash.js";
 import { codeOf, messageOf, Refusal } from "../core/errors.js";
+import type { DocumentInfo } from "../core/knowledge.js";
 import { formatBytes } from "../core/text.js";
 import { MAX_DOCUMENT_BYTES } from "../tools/documents/index.js";
 
@@ -85,8 +86,25 @@ export async function syncFiles(
   return report;
 }
 
-const isGone = (path: string) =>
-  stat(path).then(
-    (facts) => facts.isDirectory(),
-    (error) => ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? ""),
-  );
+export interface Vanished {
+  /** A file, or the highest folder that is gone with it. */
+  path: string;
+  documents: number;
+}
+
+/** The sources that this machine does not have. Another may have them. */
+export async function vanishedAmong(documents: DocumentInfo[]): Promise<Vanished[]> {
+  const isMissing = (path: string) => stat(path).then(() => false, saysMissing);
+  const counts = new Map<string, number>();
+  for (const { source } of documents) {
+    if (!source || !isAbsolute(source) || !(await isMissing(source))) continue;
+    let path = source;
+    while (dirname(path) !== path && (await isMissing(dirname(path)))) path = dirname(path);
+    counts.set(path, (counts.get(path) ?? 0) + 1);
+  }
+  return Array.from(counts, ([path, documents]) => ({ path, documents }));
+}
+
+const saysMissing = (error: unknown) => ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "");
+
+const isGone = (path: string) => stat(path).then((facts) => facts.isDirectory(), saysMissing);

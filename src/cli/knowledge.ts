@@ -1,7 +1,9 @@
 // `tenax knowledge`.
 import { relative, resolve } from "node:path";
 import type { KnowledgeClient } from "../client/knowledge.js";
-import { DEFAULT_COLLECTION } from "../core/agents.js";
+import type { TenaxClient } from "../client.js";
+import { quote } from "../computer/shell.js";
+import { DEFAULT_COLLECTION, isAmong } from "../core/agents.js";
 import { Refusal } from "../core/errors.js";
 import {
   COLLECTION_NAME,
@@ -15,11 +17,12 @@ import {
 import { clip, count, oneLine } from "../core/text.js";
 import type { Settings } from "../settings/settings.js";
 import { EXIT } from "./exit.js";
-import { isUnder, syncFiles } from "./knowledge-sync.js";
+import { isUnder, syncFiles, type Vanished, vanishedAmong } from "./knowledge-sync.js";
 import { outputColors as colors, print, printable, printJson, say } from "./terminal.js";
 import { withClient } from "./verbs.js";
 
 const MAX_SKIPPED_SHOWN = 20;
+const MAX_VANISHED_SHOWN = 10;
 const PASSAGE_CHARS = 700;
 
 interface Options {
@@ -38,7 +41,8 @@ export async function add(
   if (!COLLECTION_NAME.test(collection)) throw new Refusal("invalid", `A collection's name ${COLLECTION_RULE}.`);
   if (paths.includes("")) throw new Refusal("invalid", "A path is empty. Name a file or a folder.");
   let code: number = EXIT.ok;
-  await withClient(settings, async ({ knowledge }) => {
+  await withClient(settings, async (client) => {
+    const { knowledge } = client;
     const report = await syncFiles(knowledge, paths, collection, (change, path) =>
       say(`${change.padEnd(8)}${shown(path)}`),
     );
@@ -51,12 +55,41 @@ export async function add(
     for (const { path, cause } of failed) say(`failed  ${shown(path)}: ${line(cause)}`);
     const index = wait ? await embedAll(knowledge) : await knowledge.status();
     const counts = Object.entries(report).flatMap(([what, { length }]) => (length > 0 ? `${length} ${what}` : []));
-    if (json) printJson({ ...report, index });
+    const warnings = await warningsOn(client, await knowledge.list(), collection);
+    if (json) printJson({ ...report, ...warnings, index });
     else print(`${counts.join(", ") || "There are no documents there"}.`);
     sayIfPending(index);
+    sayWarnings(warnings);
     if (failed.length > 0) code = EXIT.failed;
   });
   return code;
+}
+
+interface Warnings {
+  vanished: Vanished[];
+  /** Collections that no profile sees. */
+  unseen: string[];
+}
+
+/** `only`: the one collection to ask the profiles about. */
+async function warningsOn(client: TenaxClient, documents: DocumentInfo[], only?: string): Promise<Warnings> {
+  const patterns = (await client.listAgents()).agents.flatMap(({ knowledge }) => knowledge);
+  const names = [...new Set(documents.map(({ collection }) => collection))];
+  const unseen = names.filter((name) => name === (only ?? name) && !isAmong(patterns, name));
+  return { vanished: await vanishedAmong(documents), unseen };
+}
+
+function sayWarnings({ vanished, unseen }: Warnings): void {
+  if (vanished.length > 0)
+    say("Tasks still get documents whose files are not on this machine. If those were moved or deleted, run:");
+  for (const { path, documents } of vanished.slice(0, MAX_VANISHED_SHOWN))
+    say(`  tenax knowledge rm ${line(quote(path))}  # ${count(documents, "document")}`);
+  if (vanished.length > MAX_VANISHED_SHOWN)
+    say(`  and ${vanished.length - MAX_VANISHED_SHOWN} more; --json names them all`);
+  for (const name of unseen.map(line))
+    say(
+      `No profile sees the collection ${name}, so no task gets it. Put \`knowledge: [${DEFAULT_COLLECTION}, ${name}]\` in a profile's front matter; \`tenax agents\` lists the profiles.`,
+    );
 }
 
 async function embedAll(knowledge: KnowledgeClient): Promise<IndexStatus> {
@@ -94,23 +127,27 @@ export function search(
   });
 }
 
-function describeResult({ title, headings, text, source, documentId }: SearchResult): string {
+function describeResult({ title, headings, text, source, collection, documentId }: SearchResult): string {
   return [
     colors.bold(line(trailOf(title, headings))),
-    colors.dim([documentId, source ? shown(source) : []].flat().join("  ")),
+    colors.dim([documentId, line(collection), source ? shown(source) : []].flat().join("  ")),
     printable(clip(text, PASSAGE_CHARS)).replace(/^(?=.)/gm, "  "),
   ].join("\n");
 }
 
 export function list(settings: Settings, { json, collection }: Options): Promise<number> {
-  return withClient(settings, async ({ knowledge }) => {
+  return withClient(settings, async (client) => {
+    const { knowledge } = client;
     const place = ({ collection, source, title }: DocumentInfo) => `${collection} ${source ?? title}`;
     const documents = (await knowledge.list(collection)).sort((a, b) => place(a).localeCompare(place(b)));
     const index = await knowledge.status();
-    if (json) printJson({ documents, index });
-    else if (documents.length === 0) say("No documents. Add some with `tenax knowledge add PATH`.");
+    const warnings = await warningsOn(client, documents);
+    const where = collection ? ` in the collection ${line(collection)}` : "";
+    if (json) printJson({ documents, ...warnings, index });
+    else if (documents.length === 0) say(`No documents${where}. Add some with \`tenax knowledge add PATH\`.`);
     else print(documents.map(describeDocument).join("\n"));
     sayIfPending(index);
+    sayWarnings(warnings);
   });
 }
 

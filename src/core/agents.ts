@@ -29,7 +29,7 @@ export interface AgentProfile {
 }
 
 export interface AgentList {
-  agents: Pick<AgentProfile, "name" | "description" | "tools" | "file">[];
+  agents: Pick<AgentProfile, "name" | "description" | "tools" | "knowledge" | "file">[];
   faults: string[];
 }
 

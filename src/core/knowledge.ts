@@ -73,6 +73,13 @@ export interface IndexStatus {
   problem?: string;
 }
 
+export const fileNameIn = (source: string) => source.split(/[/\\]/).findLast(Boolean) ?? source;
+
+/** What a document is called. Under a title such as "Overview", only the file's name says what it is about. */
+export function labelOf({ title, source = "" }: Pick<DocumentInfo, "title" | "source">): string {
+  return `${title}\n${fileNameIn(source).replace(/\.\w+$/, "")}`;
+}
+
 /** Where a passage is, for people and for models: the title, and the headings that do not repeat it. */
 export function trailOf(title: string, headings: string): string {
   return headings === title || headings.startsWith(`${title} > `)

@@ -61,11 +61,16 @@ export function termsOfToken({ text, isUnspaced }: Token): string[] {
   return [...new Set([...namesIn(text.toLowerCase()), ...words.flatMap(termsOfWord)])];
 }
 
-/** A joined name, each label between its dots, and how it begins: an address's network, or a host without its domain. */
+/**
+ * A joined name, each label between its dots, and how it begins: an address's network, or a host without its domain.
+ * People leave out the dash before a number, so ORA-00942 and ora00942 are one term.
+ */
 function namesIn(name: string): string[] {
   const labels = name.split(".");
   const beginnings = labels.map((_, index) => labels.slice(0, labels.length - index).join("."));
-  return [...beginnings, ...labels].filter((each) => /[-_.]/.test(each));
+  return [...beginnings, ...labels]
+    .filter((each) => /[-_.]/.test(each))
+    .map((each) => each.replace(/(?<=[a-z])[-_](?=\d)/g, ""));
 }
 
 function termsOfWord(word: string): string[] {

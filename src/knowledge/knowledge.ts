@@ -6,9 +6,11 @@ import type { Briefing, BriefingRequest } from "../core/briefing.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import {
   type DocumentInfo,
+  fileNameIn,
   type IndexStatus,
   type KnowledgeDocument,
   type KnowledgeQuery,
+  labelOf,
   type NewDocument,
   SEARCH_WAYS,
   type SearchResults,
@@ -70,8 +72,7 @@ export class Knowledge {
     const { store } = await this.open();
     const earlier = await store.find(id);
     if (earlier?.hash === own && earlier.title === title) return { ...earlier, change: "unchanged" };
-    const label = `${title}\n${source ? nameIn(source).replace(/\.\w+$/, "") : ""}`;
-    return store.put({ id, title, source, collection, hash: own, text }, label, passagesOf(text));
+    return store.put({ id, title, source, collection, hash: own, text }, labelOf({ title, source }), passagesOf(text));
   }
 
   async addFile(
@@ -80,7 +81,7 @@ export class Knowledge {
     signal: AbortSignal,
   ): Promise<StoredDocument> {
     const { readFile } = await import("./read-file.js");
-    const read = await readFile(nameIn(source), bytes, signal);
+    const read = await readFile(fileNameIn(source), bytes, signal);
     return this.add({ title: title ?? read.title, text: read.text, source, collection }, sha256(bytes));
   }
 
@@ -111,6 +112,8 @@ export class Knowledge {
   async search({ q, limit = 10, collection = "*", by }: KnowledgeQuery, signal: AbortSignal): Promise<SearchResults> {
     if (by === "vectors" && !this.settings.knowledge.embeddings)
       throw new Refusal("invalid", "There are no vectors to search. Name a model in [knowledge.embeddings].");
+    if (collection !== "*" && !(await this.seeing([collection])))
+      return { results: [], notices: [await this.noCollection(collection)] };
     const { hits, notices } = await this.hits({ queries: [q], collections: [collection], by, signal });
     const results = hits.slice(0, limit).map(({ document, headings, text, score, strength }) => ({
       ...{ title: document.title, text, headings, source: document.source, collection: document.collection },
@@ -188,6 +191,11 @@ export class Knowledge {
     return { ...none, tools: [tool] };
   }
 
+  private async noCollection(name: string): Promise<string> {
+    const names = (await this.seeing(ALL))?.names.join(", ") ?? "none";
+    return `There is no collection ${JSON.stringify(name)}. Collections: ${oneLine(names, 400)}.`;
+  }
+
   private unusable(error: unknown): string {
     return `The task goes on without the team's knowledge. ${oneLine(messageOf(error), 400)}`;
   }
@@ -222,7 +230,5 @@ export class Knowledge {
     return { store, vectors: new Vectors(store.vectors, new Embedder(embeddings, this.settings), this.redact) };
   }
 }
-
-const nameIn = (source: string) => source.split(/[/\\]/).findLast(Boolean) ?? source;
 
 const noDocument = (id: string) => new Refusal("not_found", `There is no document ${oneLine(id, 100)}.`);

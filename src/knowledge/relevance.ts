@@ -1,4 +1,5 @@
 // Whether a passage is about a request. BM25 can only say which is best, and something always is.
+import { labelOf } from "../core/knowledge.js";
 import { indexTermsOf, isStopWord, termsOf, tokensOf } from "../core/search-terms.js";
 import { estimateTokens } from "../core/tokens.js";
 import type { FoundPassage } from "../store/knowledge-store.js";
@@ -51,7 +52,7 @@ export function relevanceTo(request: string, corpus: Corpus): (passage: FoundPas
   const bar = Math.min(BAR.least + BAR.rise * Math.log(Math.max(clauses.length / 2, 1)), BAR.most);
   const parts = [...clauses, ...codes, ...clausesOf(all).slice(0, 1)];
   return ({ document, headings, text }) => {
-    const [inTitle, inHeadings, inText] = [termsIn(document.title), termsIn(headings), termsIn(text)];
+    const [inTitle, inHeadings, inText] = [termsIn(labelOf(document)), termsIn(headings), termsIn(text)];
     const inBody = Math.min(1, Math.sqrt(SHORT_PASSAGE_TOKENS / estimateTokens(text)));
     // A title is indexed with each passage of its document, which does not make its words common.
     const countOf = (term: string) => (corpus.counts.get(term) ?? 1) - (inTitle.has(term) ? document.passages - 1 : 0);

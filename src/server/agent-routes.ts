@@ -7,7 +7,13 @@ import { answer, refusals } from "./shapes.js";
 const agentsSchema = z.object({
   agents: z.array(
     z
-      .object({ name: z.string(), description: z.string(), tools: z.array(z.string()), file: z.string() })
+      .object({
+        name: z.string(),
+        description: z.string(),
+        tools: z.array(z.string()),
+        knowledge: z.array(z.string()).describe("The collections that it sees. `*` stands for any text"),
+        file: z.string(),
+      })
       .meta({ id: "Agent" }),
   ),
   faults: z.array(z.string()).describe("Each profile that cannot be used, with its file and line"),
@@ -23,7 +29,13 @@ export function addAgentRoutes(app: OpenAPIHono, { home: { profiles } }: Service
   });
   app.openapi(list, (c) => {
     const { profiles: all, faults } = profiles.read();
-    const agents = all.map(({ name, description, tools, file }) => ({ name, description, tools, file }));
+    const agents = all.map(({ name, description, tools, knowledge, file }) => ({
+      name,
+      description,
+      tools,
+      knowledge,
+      file,
+    }));
     return c.json({ agents, faults }, 200);
   });
 }

@@ -80,6 +80,13 @@ export class KnowledgeStore {
     return (await texts.select("text").where("id", "=", id).executeTakeFirst())?.text;
   }
 
+  /** In the document's order. Another document's ids may lie between them. */
+  async passageIdsOf(id: string): Promise<number[]> {
+    const passages = this.live().innerJoin("passages", "passages.version", "versions.version");
+    const rows = await passages.select("passages.id").where("versions.id", "=", id).orderBy("passages.id").execute();
+    return rows.map((row) => row.id);
+  }
+
   /** In the order of their ids. */
   async list(after: string, limit: number, collections: string[]): Promise<DocumentInfo[]> {
     const rows = this.live().selectAll().where("id", ">", after).where(sql`+collection`, "in", listOf(collections));

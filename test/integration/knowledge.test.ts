@@ -1,5 +1,7 @@
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import iconv from "iconv-lite";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { docx, paragraph, pdf } from "../support/documents.js";
@@ -62,6 +64,39 @@ test("bad requests are refused with their cause", async () => {
     expect(await answer.json()).toMatchObject({ status, detail: expect.stringContaining(cause) });
 });
 
+test.each([
+  ["积压", 400, "--data-urlencode"],
+  ["two words", 400, "%20"],
+  ["a".repeat(20_000), 431, "too long"],
+])("a request that Node cannot read gets a problem document, case %#", async (q, status, cause) => {
+  const { hostname, port } = new URL(tenax.url);
+  const socket = connect(Number(port), hostname);
+  socket.write(`GET /v1/knowledge?q=${q} HTTP/1.1\r\nhost: ${hostname}\r\n\r\n`);
+  const [head, body = ""] = (await text(socket)).split("\r\n\r\n");
+  expect(head).toMatch(new RegExp(`^HTTP/1.1 ${status} .*application/problem`, "s"));
+  expect(JSON.parse(body)).toMatchObject({ status, detail: expect.stringContaining(cause) });
+});
+
+test("a folder that has moved, and a collection that no profile sees or that is not there, are named", async () => {
+  const [before, after] = [join(dir, "old ops"), join(dir, "ops")];
+  mkdirSync(join(before, "deep"), { recursive: true });
+  writeFileSync(join(before, "deep/pager.md"), "ibex");
+  const run = (...words: string[]) => tenax.cli("knowledge", ...words, "--collection", "ops");
+  expect((await run("add", before)).stderr).toContain("No profile sees the collection ops");
+  renameSync(before, after);
+  mkdirSync(join(tenax.home, "agents"), { recursive: true });
+  writeFileSync(join(tenax.home, "agents/pager.md"), "---\ndescription: On call\nknowledge: [op*]\n---\nHelp.");
+  for (const { stderr } of [await run("add", after), await run("ls")]) {
+    expect(stderr).toContain(`tenax knowledge rm '${before}'  # 1 document`);
+    expect(stderr).not.toContain("No profile");
+  }
+  expect(await titles("ibex")).toHaveLength(2);
+  expect((await tenax.client.knowledge.search({ q: "ibex", collection: "nope" })).notices).toEqual([
+    'There is no collection "nope". Collections: default, ops.',
+  ]);
+  expect((await run("rm", before, after)).code).toBe(0);
+});
+
 test("`add` follows a folder, and names what it cannot read", async () => {
   const folder = join(dir, "docs");
   mkdirSync(join(folder, "deep"), { recursive: true });
@@ -118,5 +153,7 @@ test("a backup has the knowledge, which is searched with no server", async () =>
   const file = join(dir, "backup.tar.gz");
   expect((await tenax.cli("backup", file)).code).toBe(0);
   expect(await restored.cli("restore", file)).toMatchObject({ code: 0 });
-  expect((await restored.cli("knowledge", "search", "gecko")).stdout).toMatch(/^Kept\n\w+\n {2}gecko \\u001b\[2J\n$/);
+  expect((await restored.cli("knowledge", "search", "gecko")).stdout).toMatch(
+    /^Kept\n\w+ {2}default\n {2}gecko \\u001b\[2J\n$/,
+  );
 });

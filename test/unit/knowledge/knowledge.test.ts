@@ -64,7 +64,7 @@ test("short Chinese words, codes and hosts are found, and a query is never synta
   const first = {
     ...{ 积压: "zh", 锁: "zh", 再起動: "ja", 서버: "ko" },
     ...{ "db-prod-03": "host", "DB-PROD-04.corp.example.com": "near", "10.0.3.17": "host", "10.0.17.3": "near" },
-    ...{ "ora-00942": "code", "00942": "code", err_conn_reset: "code", "0x8007": "code" },
+    ...{ "ora-00942": "code", ora00942: "code", "00942": "code", err_conn_reset: "code", "0x8007": "code" },
     ...{ 'NOT("积压 AND* body:^ -(': "zh", '"': undefined, "*": undefined, "OR NOT": undefined },
   };
   for (const [q, title] of Object.entries(first)) expect([q, (await titles(knowledge, q))[0]]).toEqual([q, title]);
@@ -125,6 +125,7 @@ describe("a briefing", () => {
     ["the orders job is falling behind", true],
     ["Last night's export from the finance system stopped with ORA-00942 after the maintenance", true],
     [`${log}\nThe orders job is falling behind.`, true],
+    ["the export stopped with ora00942", true],
     ["hello", false],
     ["Check the file and find the first line", false],
     ["Write a cover letter for a job as a nurse", false],
@@ -142,11 +143,63 @@ describe("a briefing", () => {
     await knowledge.add({ title: "Gateway manual", source: "wiki/manual", text: names.map(section).join("\n\n") });
     for (const maxTokens of [5000, 300]) {
       const { text = "" } = await brief(knowledge, "certificate renewal", { maxTokens });
-      expect(text).toMatch(/source="wiki\/manual" shown="excerpts">\n\[Gateway manual > Certificate renewal/);
+      expect(text).toMatch(
+        /source="wiki\/manual" shown="excerpts">\n\[… \d+ passages left out …\]\n\n\[Gateway manual > Certificate renewal/,
+      );
       expect(estimateTokens(text)).toBeLessThanOrEqual(Math.min(maxTokens, 700));
     }
     expect((await brief(knowledge, "certificate renewal", { maxTokens: 50 })).used).toEqual([]);
     expect((await brief(knowledge, "the gateway manual is outdated")).used).toHaveLength(1);
+  });
+
+  test("marks only real gaps in a long runbook, whose rest is read in pages", async () => {
+    const knowledge = open();
+    const step = (number: number) => `## Step ${number}\n\n${"Read the gauge and note what it says. ".repeat(22)}`;
+    const steps = Array.from({ length: 12 }, (_, index) => step(index + 1));
+    const whole = [...steps, "## Fail over\n\nIf ledger replication lag stays high, promote."].join("\n\n");
+    const { id } = await knowledge.add({ title: "Ledger replication lag", text: whole });
+    const { text = "" } = await brief(knowledge, "ledger replication lag is high");
+    expect(text).toMatch(/says\.\n\n## Step 2/);
+    const gaps = [...text.matchAll(/## Step (\d+)\n\n.*\n\n\[… (\d+) passages left out …\]/g)];
+    expect(gaps.map(([, last, missing]) => Number(last) + Number(missing))).toEqual([12]);
+    expect(text).toContain(`call search_knowledge with {"id":"${id}"}`);
+    const roomy = open("[knowledge]\nbudget_tokens = 9000");
+    expect((await brief(roomy, "ledger replication lag", { maxTokens: 9000 })).text).not.toMatch(
+      /left out|search_knowledge/,
+    );
+
+    const [tool] = (await knowledge.tools.list("", signal)).tools;
+    let read = "";
+    for (let next: string | undefined = JSON.stringify({ id }); next; ) {
+      const result = await tool?.run(JSON.parse(next), { maxChars: 1500 } as never);
+      const page: string = result && "text" in result ? result.text : "";
+      expect(page.length).toBeLessThanOrEqual(1500);
+      read += /^<document .*\n([\s\S]*)\n<\/document>/.exec(page)?.[1];
+      next = /call search_knowledge with (.*)\.$/.exec(page)?.[1];
+    }
+    expect(read).toBe(whole);
+  });
+
+  test("has a text once, and of two with one title the newer first", async () => {
+    const knowledge = open();
+    const edited = `${RUNBOOK.text}\n\nNever restart it during the day, and tell the people who are on call.`;
+    await knowledge.add({ ...RUNBOOK, source: "old/lag.md" });
+    await knowledge.add({ ...RUNBOOK, text: edited, source: "new/lag.md" });
+    await knowledge.add({ title: "Orders job lag (link)", text: edited, source: "link/lag.md" });
+    const { text, used } = await brief(knowledge, "orders job lag");
+    expect(used.map(({ source }) => source)).toEqual(["new/lag.md", "old/lag.md"]);
+    expect(text?.match(/source=\S+ note=/g)).toEqual(['source="old/lag.md" note=']);
+  });
+
+  test("goes by the file's name too", async () => {
+    const knowledge = open();
+    for (const name of ["mysql", "redis"])
+      await knowledge.add({
+        title: "Overview",
+        text: `Promote replica ${name[0]}.`,
+        source: `/ops/${name}-failover.md`,
+      });
+    expect((await brief(knowledge, "mysql failover")).used).toMatchObject([{ source: "/ops/mysql-failover.md" }]);
   });
 
   test("has only the profile's collections", async () => {
