@@ -1,35 +1,23 @@
-// What a lesson costs a long task, and what many memories cost a first turn. Run: npm run build && node bench/memory.js
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+// What a lesson costs a long task, and what many memories cost a first turn.
 import { join } from "node:path";
 import { findRecovery } from "../dist/activities/lessons.js";
 import { memoryBriefing } from "../dist/activities/memory.js";
 import { Journal } from "../dist/store/journal.js";
 import { Memories } from "../dist/store/memories.js";
+import { median, secondsOf } from "./measure.js";
 
-const TURNS = 10_000;
-const MEMORIES = 10_000;
-const RUNS = 7;
+const [TURNS, FEW, MANY, ROUNDS] = [10_000, 100, 10_000, 7];
 
-async function median(run) {
-  const times = [];
-  for (let count = 0; count < RUNS; count++) {
-    const start = performance.now();
-    await run();
-    times.push(performance.now() - start);
+export async function memory({ home }) {
+  const journal = await Journal.open(join(home, "memory-bench.db"), (text) => text);
+  try {
+    return [...(await lesson(journal)), ...(await briefing(journal))];
+  } finally {
+    await journal.close();
   }
-  return times.sort((a, b) => a - b)[Math.floor(RUNS / 2)];
 }
 
-function report(what, ms, against, againstMs) {
-  console.log(
-    `${what}: ${ms.toFixed(1)} ms, ${(ms / againstMs).toFixed(2)} times ${against} (${againstMs.toFixed(1)} ms)`,
-  );
-}
-
-const dir = mkdtempSync(join(tmpdir(), "tenax-bench-"));
-const journal = await Journal.open(join(dir, "journal.db"), (text) => text);
-try {
+async function lesson(journal) {
   await journal.create("t", { prompt: "Go.", labels: {} });
   const root = { taskId: "t", thread: "root" };
   const { task } = await journal.change("t", async (change) => {
@@ -43,10 +31,17 @@ try {
       });
     }
   });
-  const finding = await median(() => findRecovery(journal, task));
-  report(`Looking for a lesson in ${TURNS} turns`, finding, "reading them", await median(() => journal.entries(root)));
+  const finding = await millisecondsOf(() => findRecovery(journal, task));
+  const reading = await millisecondsOf(() => journal.entries(root));
+  return [
+    { name: `Looking for a lesson in ${TURNS.toLocaleString("en")} turns`, value: finding, unit: "ms" },
+    { name: "That, against reading them", value: finding / reading, unit: "x" },
+  ];
+}
 
-  const brief = () => memoryBriefing({ journal }, { prompt: "The consumer of orders-7 is late", maxTokens: 2000 });
+async function briefing(journal) {
+  const request = { prompt: "The consumer of orders-7 is late", maxTokens: 2000 };
+  const brief = () => memoryBriefing({ journal }, request, { canRecall: true, seesUnreviewed: true });
   const fill = (from, to) =>
     new Memories(journal.access).write(async (memories) => {
       for (let number = from; number < to; number++) {
@@ -54,11 +49,18 @@ try {
         await memories.add({ text, about: [`orders-${number}`], origin: number % 2 ? "person" : "remembered" });
       }
     });
-  await fill(0, 100);
-  const few = await median(brief);
-  await fill(100, MEMORIES);
-  report(`A briefing from ${MEMORIES} memories that all match`, await median(brief), "one from 100", few);
-} finally {
-  await journal.close();
-  rmSync(dir, { recursive: true });
+  await fill(0, FEW);
+  const few = await millisecondsOf(brief);
+  await fill(FEW, MANY);
+  const many = await millisecondsOf(brief);
+  return [
+    { name: `A briefing from ${MANY.toLocaleString("en")} memories that all match`, value: many, unit: "ms" },
+    { name: `That, against one from ${FEW}`, value: many / few, unit: "x" },
+  ];
+}
+
+async function millisecondsOf(work) {
+  const times = [];
+  for (let round = 0; round < ROUNDS; round++) times.push(await secondsOf(work));
+  return median(times) * 1000;
 }

@@ -4,6 +4,7 @@ import { setup } from "../test/support/global-setup.js";
 import { ScriptedModel } from "../test/support/scripted-model.js";
 import { Tenax } from "../test/support/tenax.js";
 import { length } from "./length.js";
+import { memory } from "./memory.js";
 import { overhead } from "./overhead.js";
 import { cancel, recovery } from "./recovery.js";
 import { retrieval } from "./retrieval.js";
@@ -22,6 +23,7 @@ const BENCHMARKS = {
   retrieval,
   search: searchTime,
   "vector-index": vectorIndex,
+  memory,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {

@@ -1,12 +1,12 @@
 // Looks up what the team has stored about a thread's assignment.
-import type { AgentProfile } from "../core/agents.js";
+import { type AgentProfile, mayCall } from "../core/agents.js";
 import type { Briefing } from "../core/briefing.js";
 import type { TurnRef } from "../core/entries.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import { stepOf } from "../core/task-record.js";
 import { paragraphs } from "../core/text.js";
 import { helperFor } from "./helper.js";
-import { memoryBriefing } from "./memory.js";
+import { memoryBriefing, seesUnreviewed } from "./memory.js";
 import type { ModelCalls } from "./model-calls.js";
 
 /** After a turn's calls, its check and the set-up. */
@@ -33,7 +33,10 @@ export async function briefingOf(
       askHelper,
       signal,
     }),
-    await memoryBriefing(dependencies, within(SHARE_OF_WINDOW.memory)),
+    await memoryBriefing(dependencies, within(SHARE_OF_WINDOW.memory), {
+      canRecall: mayCall(agent, "recall"),
+      seesUnreviewed: seesUnreviewed(task),
+    }),
   ];
   return {
     text: paragraphs(...parts.map(({ text }) => text)) || undefined,

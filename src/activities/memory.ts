@@ -16,9 +16,13 @@ const MAX_TOKENS = 2000;
 const MAX_MATCHES = 8;
 const HEADING = "The team has accepted these lessons. Follow those that apply, unless the request says otherwise:";
 
+/** A proposal may be the very note that became a case's rubric. */
+export const seesUnreviewed = ({ spec }: TaskRecord) => !spec.trial;
+
 export async function memoryBriefing(
   { journal }: Pick<Dependencies, "journal">,
   { prompt, step, maxTokens }: BriefingRequest,
+  reader: { canRecall: boolean; seesUnreviewed: boolean },
 ): Promise<Briefing> {
   const memories = new Memories(journal.access);
   const request = paragraphs(step, prompt);
@@ -26,7 +30,7 @@ export async function memoryBriefing(
   const matching = async (accepted: boolean) =>
     relevantTo(request, (await memories.list({ q: request, accepted, always: false })).memories);
   const standing = (await memories.list({ always: true })).memories.toReversed();
-  const [accepted, unreviewed] = [await matching(true), await matching(false)];
+  const [accepted, unreviewed] = [await matching(true), reader.seesUnreviewed ? await matching(false) : []];
 
   const shown: Memory[] = [];
   let left = Math.min(maxTokens, MAX_TOKENS) - estimateTokens(HEADING);
@@ -40,7 +44,9 @@ export async function memoryBriefing(
   const leftOut = standing.filter((memory) => !shown.includes(memory)).map(({ id }) => id);
   const text = paragraphs(
     shown.length > 0 && [HEADING, ...shown.map(lineOf)].join("\n"),
-    others > 0 && `Earlier tasks left ${count(others, "note")} that may bear on this. To read, call recall.`,
+    reader.canRecall &&
+      others > 0 &&
+      `Earlier tasks left ${count(others, "note")} that may bear on this. To read, call recall.`,
   );
   return {
     text: text || undefined,
@@ -65,6 +71,9 @@ export function memoryFor({ journal }: Pick<Dependencies, "journal">, task: Task
       );
       return result;
     },
-    recall: async (q, limit) => (await new Memories(journal.access).list({ q, limit })).memories,
+    async recall(q, limit) {
+      const accepted = seesUnreviewed(task) ? undefined : true;
+      return (await new Memories(journal.access).list({ q, limit, accepted })).memories;
+    },
   };
 }

@@ -59,7 +59,7 @@ export function fromFailedStep(step: Step, before: Step[], plan: Plan): Finding 
     `The step ${titles([step])} failed: ${sentence(step.reason ?? "it gave no reason", 300)}`,
     cause && `The cause was the result of the earlier step ${titles([cause])}, so check that before building on it.`,
     added.length > 0 && `A new plan worked, with ${titles(added).join(", ")}.`,
-    plan.rationale && `Its reasoning: ${sentence(plan.rationale, 200)}`,
+    plan.rationale && `The reason for the new plan: ${sentence(plan.rationale, 200)}`,
   ];
   return { text: sentences.filter(Boolean).join(" "), names: [step, ...added].map(({ title }) => title) };
 }

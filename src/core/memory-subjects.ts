@@ -24,6 +24,16 @@ export function subjectsIn(texts: string[], labels: Record<string, string> = {})
   return tidySubjects([...labelled, ...texts.flatMap(namesIn)]);
 }
 
+/** Those that came from the old text give way to the new text's. Any others stay. */
+export function subjectsAfterEdit(subjects: string[], oldText: string, newText: string): string[] {
+  const [before, after] = [subjectsIn([oldText]), subjectsIn([newText])];
+  const gone = before.filter((name) => !after.includes(name));
+  return [
+    ...subjects.filter((subject) => !gone.includes(subject.toLowerCase())),
+    ...after.filter((name) => !before.includes(name)),
+  ];
+}
+
 /** Each once, on one line, and no more than a memory may have. */
 export function tidySubjects(subjects: string[]): string[] {
   const lines = subjects.map((subject) => oneLine(subject, MAX_SUBJECT_CHARS)).filter(Boolean);

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { type Selectable, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 import type { Memory, MemoryDraft, MemoryEdit, MemoryPage, MemoryQuery } from "../core/memory.js";
-import { tidySubjects } from "../core/memory-subjects.js";
+import { subjectsAfterEdit, tidySubjects } from "../core/memory-subjects.js";
 import { indexTermsOf, termsOf } from "../core/search-terms.js";
 import { clip } from "../core/text.js";
 import type { Access } from "./access.js";
@@ -65,7 +65,8 @@ export class Memories {
   edit(id: string, edit: MemoryEdit): Promise<Memory> {
     return this.write(async (memories) => {
       const old = await memories.get(id);
-      const { text = old.text, about = old.about, accepted = old.accepted || edit.always === true } = edit;
+      const { text = old.text, accepted = old.accepted || edit.always === true } = edit;
+      const about = edit.about ?? subjectsAfterEdit(old.about, old.text, this.masked(text));
       const twin = await memories.withText(text);
       if (twin && twin.id !== id) throw new Refusal("conflict", `The memory ${twin.id} already has this text.`);
       const columns = this.columnsOf({ text, about, accepted, always: accepted && (edit.always ?? old.always) });

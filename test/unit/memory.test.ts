@@ -4,7 +4,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { findRecovery } from "../../src/activities/lessons.js";
 import { memoryBriefing, memoryFor } from "../../src/activities/memory.js";
 import { isCorrection } from "../../src/core/lesson-corrections.js";
-import { fromFailedCall } from "../../src/core/lessons.js";
+import { fromFailedCall, fromFailedStep } from "../../src/core/lessons.js";
 import { MAX_MEMORIES_PER_TASK } from "../../src/core/memory.js";
 import { relevantTo } from "../../src/core/memory-match.js";
 import { subjectsIn } from "../../src/core/memory-subjects.js";
@@ -61,6 +61,27 @@ describe("the store", () => {
     await expect(memories.edit(id, { text: "订单任务延迟时先看分区积压" })).rejects.toThrow("already has this text");
   });
 
+  test("new text takes the old text's subjects with it, and leaves those that were given", async () => {
+    const { memories } = await open("subjects");
+    const text = "The port of billing-api is 7000.";
+    const { memory } = await memories.add({ text, about: ["billing-api", "ports"], origin: "person" });
+    const edited = await memories.edit(memory.id, { text: text.replace("billing", "shipping") });
+    expect(edited.about).toEqual(["ports", "shipping-api"]);
+    expect((await memories.edit(memory.id, { text, about: ["mine"] })).about).toEqual(["mine"]);
+    expect((await memories.edit(memory.id, { text: `${text} Really.` })).about).toEqual(["mine"]);
+  });
+
+  test("a briefing points to recall only where it can be called", async () => {
+    const { journal, at } = await open("pointer");
+    await at(1).remember("The port of billing-api is 7000.");
+    const brief = (canRecall) =>
+      memoryBriefing({ journal }, { prompt: "Call billing-api", maxTokens: 500 }, { canRecall, seesUnreviewed: true });
+    expect([(await brief(true)).text, (await brief(false)).text]).toEqual([
+      expect.stringContaining("recall"),
+      undefined,
+    ]);
+  });
+
   test("a deleted memory leaves no word in the file", async () => {
     const { journal, memories } = await open("gone");
     const { memory } = await memories.add({ text: "The zyxwv is purple.", about: [], origin: "person" });
@@ -79,7 +100,7 @@ describe("the store", () => {
       const { memory } = await memories.add({ text, about: [], origin: "person" });
       ids.push((await memories.edit(memory.id, { always: true })).id);
     }
-    const { used, notices } = await memoryBriefing({ journal }, { prompt: "Hi", maxTokens: 100 });
+    const { used, notices } = await memoryBriefing({ journal }, { prompt: "Hi", maxTokens: 100 }, {});
     expect([used.map(({ id }) => id), notices]).toEqual([[ids[1]], [expect.stringContaining(ids[0])]]);
   });
 });
@@ -181,4 +202,11 @@ test("a mistake is found far back, but not before the task last completed", asyn
   expect((await findRecovery(journal, await journal.load("t"))).text).toContain("deploy eu-1");
   const { task } = await journal.change("t", (change) => change.end("completed"));
   expect(await findRecovery(journal, task)).toBeUndefined();
+});
+
+test("a lesson says whose reason it gives, also where the plan has no new step", () => {
+  const step = { id: "1", title: "Sum", reason: "No amounts" };
+  expect(fromFailedStep(step, [step], { steps: [step], rationale: "Export again" }).text).toBe(
+    'The step "Sum" failed: No amounts. The reason for the new plan: Export again.',
+  );
 });
