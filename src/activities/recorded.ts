@@ -105,13 +105,13 @@ async function replay(tool: Tool, calls: RecordedCall[], args: JsonObject, conte
 
 /** A file that was saved as `savedAs` goes where this call wants it. */
 async function play(call: RecordedCall, savedAs: string, saveAs: string, { machine }: ToolContext) {
-  const { result, isError, files = [] } = call;
+  const { result, isError, opened, files = [] } = call;
   const isMoved = savedAs !== "" && saveAs !== "";
   for (const [index, { path, base64 }] of files.entries())
     await machine.workspace.write(isMoved && index === 0 ? saveAs : path, Buffer.from(base64, "base64"));
   if (isMoved && !isError && files.length === 0)
     return { isError: true, text: "This call is answered from a recording, which lacks the file. Nothing was saved." };
-  return { isError, text: isMoved ? result.replace(savedAs, () => saveAs) : result };
+  return { isError, opened, text: isMoved ? result.replace(savedAs, () => saveAs) : result };
 }
 
 /** How many of the task's calls, in any thread, had this key before. A call that is run again keeps its place. */

@@ -1,6 +1,6 @@
 // Where an evaluation's report goes, and the exit code that it earns.
-import { closeSync, existsSync, openSync, rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { closeSync, existsSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { codeOf, Refusal } from "../core/errors.js";
 import { htmlOf } from "../evals/reports/html.js";
 import { junitOf } from "../evals/reports/junit.js";
@@ -9,7 +9,8 @@ import { describeReport } from "./evaluation-views.js";
 import { EXIT } from "./exit.js";
 import { outputColors, print, printable, printJson, say } from "./terminal.js";
 
-const CAUSES: Record<string, string> = { ENOENT: "its folder does not exist", EISDIR: "it is a folder" };
+const IN_THE_WAY = "a file is in the place of its folder";
+const CAUSES: Record<string, string> = { EEXIST: IN_THE_WAY, ENOTDIR: IN_THE_WAY, EISDIR: "it is a folder" };
 
 export interface ReportOptions {
   threshold?: number;
@@ -18,7 +19,7 @@ export interface ReportOptions {
   json?: boolean;
 }
 
-/** Before the run, which may take hours. It leaves the files as they are. */
+/** Before the run, which may take hours. It makes their folders, and leaves the files as they are. */
 export function checkReportPaths({ html, junit }: ReportOptions): void {
   if (html && junit && resolve(html) === resolve(junit))
     throw new Refusal("invalid", "--html and --junit name the same file.");
@@ -59,6 +60,7 @@ export function exitCodeOfReport({ evaluations, variants, faults, gate }: Report
 
 function writing(path: string, write: () => void): void {
   try {
+    mkdirSync(dirname(path), { recursive: true });
     write();
   } catch (error) {
     const code = codeOf(error) ?? "";

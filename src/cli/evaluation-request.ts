@@ -2,7 +2,7 @@
 import { ApiError, type TenaxClient } from "../client.js";
 import type { Budget } from "../core/budget.js";
 import { Refusal } from "../core/errors.js";
-import type { Evaluation, NewEvaluation } from "../core/evals.js";
+import type { Evaluation, NewEvaluation, Variant } from "../core/evals.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
 import { clip, formatBytes } from "../core/text.js";
 import { reportOf } from "../evals/reports/report.js";
@@ -29,6 +29,7 @@ export interface RequestOptions extends VariantOptions, ReportOptions {
 export class EvaluationRequest {
   private constructor(
     private readonly suite: Suite,
+    private readonly variants: Variant[],
     private readonly options: RequestOptions,
   ) {}
 
@@ -37,7 +38,7 @@ export class EvaluationRequest {
     const suite = await loadSuite(path);
     if (suite.faults.length > 0) say(describeBroken(colors, suite.faults));
     const cases = suite.cases.length > 0 ? selectCases(suite.cases, options.only) : [];
-    const request = new EvaluationRequest({ ...suite, cases }, options);
+    const request = new EvaluationRequest({ ...suite, cases }, variantsOf(options), options);
     const body = request.body();
     const { error } = newEvaluationSchema.safeParse(body);
     if (error) throw new Refusal("invalid", describeFaults(error, body));
@@ -74,7 +75,7 @@ export class EvaluationRequest {
       name,
       cases: cases.map((each) => (budget ? { ...each.case, budget: { ...each.case.budget, ...budget } } : each.case)),
       faults: faults.slice(0, MAX_FAULTS).map((fault) => clip(fault, MAX_FAULT_CHARS)),
-      variants: variantsOf(options),
+      variants: this.variants,
       repeats: options.repeat,
       parallel: options.parallel,
     };

@@ -4,6 +4,8 @@ import { basename } from "node:path";
 import { Refusal } from "../core/errors.js";
 import type { Variant } from "../core/evals.js";
 import { readText } from "../settings/read-text.js";
+import { splitFrontMatter } from "../settings/yaml.js";
+import { printable, say } from "./terminal.js";
 
 export interface VariantOptions {
   model?: string[];
@@ -42,10 +44,21 @@ function choices(flag: string, values: string[], read: (value: string) => Varian
 
 function withPrompt(path: string, all: string[]): Variant {
   if (path === "default" && !existsSync(path)) return { name: "default prompt" };
-  const prompt = readText(path, "--prompt")?.trim();
+  const prompt = promptIn(path);
   if (!prompt) throw new Refusal("invalid", `The prompt in ${path} is empty.`);
   const hasNamesake = all.some((other) => other !== path && basename(other) === basename(path));
   return { name: hasNamesake ? path : basename(path), prompt };
+}
+
+/** The file may be a copy of a profile. */
+function promptIn(path: string): string {
+  const text = readText(path, "--prompt") ?? "";
+  if (!/^\s*---[ \t]*\n/.test(text)) return text.trim();
+  const { body } = splitFrontMatter(path, text);
+  say(
+    `The front matter of ${printable(path)} is not used, only the prompt after it. For a whole profile, use --agent.`,
+  );
+  return body;
 }
 
 function withVerification(given: string): Variant {

@@ -80,9 +80,13 @@ export async function mark(settings: Settings, id: string, right: boolean, given
   const note = await textOrStdin(given);
   return withClient(settings, async (client) => {
     const task = await client.mark(id, { right, note });
-    if (json) return printJson(task);
-    print(`${id} marked ${right ? colors.green("right") : colors.red("wrong")}`);
-    if (right || !task.mark?.note) return;
+    if (json) printJson(task);
+    else print(`${id} marked ${right ? colors.green("right") : colors.red("wrong")}`);
+    if (task.labels.evaluation)
+      say(
+        "This task is a trial, and a mark changes neither its grade nor the pass rate. Correct its case's `expect`, and run it again.",
+      );
+    if (json || right || !task.mark?.note) return;
     const [lesson] = (await client.memories.list({ task: id, accepted: false, limit: 1 })).memories;
     if (lesson && lesson.createdAt >= task.mark.at) say(`Your note proposes a lesson. ${howToAccept(lesson.id)}`);
   });

@@ -18,10 +18,11 @@ const VERIFIED: Record<Verifier, string> = {
   steps: "every step was verified",
 };
 
-export function describeRow(colors: Colors, { id, status, createdAt, prompt }: Task): string {
+export function describeRow(colors: Colors, { id, status, createdAt, prompt, labels }: Task): string {
   const local = new Date(Date.parse(createdAt) - new Date(createdAt).getTimezoneOffset() * 60_000);
   const time = local.toISOString().slice(0, 16).replace("T", " ");
-  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${time}  ${printable(oneLine(prompt, 60))}`;
+  const trial = labels.evaluation && labels.case ? `[eval ${oneLine(labels.case, 40)}] ` : "";
+  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${time}  ${printable(oneLine(trial + prompt, 60))}`;
 }
 
 export function describeTask(colors: Colors, task: Task, settings: Settings): string {

@@ -11,6 +11,8 @@ export interface RecordedCall {
   arguments: JsonObject;
   result: string;
   isError?: boolean;
+  /** The addresses of the pages that the call read, besides its `url`: after a redirect or a click. */
+  opened?: string[];
   /** What the call put in the workspace, such as a download. */
   files?: Files;
   /** With `parameters`, what the model is shown of an MCP tool whose server is not there. One call of a tool has them. */

@@ -11,6 +11,7 @@ import type { OpenHome } from "../tasks/open-home.js";
 import { describeIssues, newTaskSchema } from "../tasks/requests.js";
 import { faultOfPattern } from "./grading/facts.js";
 import { plainPath, SITE_MARK } from "./running/site.js";
+import { checkToolName } from "./tool-names.js";
 
 const MAX_CASES = 2000;
 const MAX_VARIANTS = 10;
@@ -26,7 +27,8 @@ const name = z
   .regex(/\S/, "must not be empty")
   .regex(/^\P{Cc}*$/u, "must be one line");
 const facts = z.array(text).max(100).optional();
-const toolNames = z.array(name).max(100).optional();
+const toolName = name.superRefine(checkToolName);
+const toolNames = z.array(toolName).max(100).optional();
 
 /** Refuses what `faultOf` has something to say about. */
 const sound =
@@ -61,10 +63,11 @@ const expectations = z
   .refine(({ files, command }) => !files?.length || command, "has files, and no command that would use them");
 
 const recordedCall = z.strictObject({
-  tool: name,
+  tool: toolName,
   arguments: z.record(z.string(), z.unknown()),
   result: z.string().max(MAX_TEXT_CHARS),
   isError: z.boolean().optional(),
+  opened: z.array(text).max(100).optional().describe("The addresses of the pages that it read, besides its url"),
   files,
   description: z.string().max(MAX_TEXT_CHARS).optional(),
   parameters: z.record(z.string(), z.unknown()).optional(),

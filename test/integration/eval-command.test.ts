@@ -43,7 +43,7 @@ function heldReply() {
 test("bad usage starts no server", async () => {
   const path = suite("usage.yaml", { prompt: "Go.", expect: { answer: "x" } });
   for (const [flags, message] of [
-    [["--html", join(tenax.home, "absent/report.html")], "its folder does not exist"],
+    [["--html", join(path, "report.html")], "a file is in the place of its folder"],
     [["--threshold", "80"], "such as 80%"],
     [["--budget", "turns=0"], "tenax: --budget: turns"],
     [["--repeat", "500"], "tenax: repeats"],
@@ -98,6 +98,21 @@ test("two prompts are compared, in every kind of report, and a later run with th
   expect(later.summary.variants).toMatchObject([{ trials: 1, passRate: 0, falseCompletions: 1 }]);
   const both = await tenax.cli("eval", "show", /compare {2}([\w-]+)/.exec(stdout)[1], later.id, "--json");
   expect(JSON.parse(both.stdout).summary.comparisons.at(-1)).toMatchObject({ variant: later.id, worse: ["算术"] });
+});
+
+test("a profile's copy gives its prompt, a report gets its folder, and a trial is known as one", async () => {
+  const { prompt, of } = model.script({ root: ["Done."] });
+  const path = suite("copy.yaml", { name: "greeting", prompt, expect: { answer: "done" } });
+  const copy = write("copy.md", "\ufeff---\r\ndescription: Zyxwv\r\n---\r\nBe brief.\r\n");
+  const html = join(tenax.home, "out/new/r.html");
+  const { stdout, stderr } = await tenax.cli("eval", path, "--prompt", copy, "--html", html, "--json");
+  expect(stderr.match(/front matter of .* is not used/g)).toHaveLength(1);
+  expect(of("root")[0].text).toContain("Be brief.");
+  expect(of("root")[0].text).not.toContain("Zyxwv");
+  expect(existsSync(html)).toBe(true);
+  const [{ taskId }] = JSON.parse(stdout).trials;
+  expect((await tenax.cli("ls")).stdout).toMatch(new RegExp(`${taskId} .* \\[eval greeting\\] `));
+  expect((await tenax.cli("mark", taskId, "wrong")).stderr).toContain("neither its grade nor the pass rate");
 });
 
 test("broken cases show in the exit code and in JUnit, and the others run", async () => {

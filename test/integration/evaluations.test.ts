@@ -65,6 +65,26 @@ describe("grading", () => {
     expect(blind.of("root").at(-1).text).not.toMatch(/hidden\.sh|tenax-answer/);
   });
 
+  test("blames the case for a program that its command lacks, and the agent for one that it was to provide", async () => {
+    const checked = (name, command, replies = ["Done."], prompt) =>
+      scripted(name, replies, { prompt, expect: { command } });
+    expect(
+      await run(
+        checked("typo", "grpe -q 3 total.txt"),
+        checked("negated", "! grpe -q 3 total.txt"),
+        checked("not made", "./run.sh"),
+        checked("not installed", "frob --version", undefined, "Install Frob."),
+        checked("broken", "bash run.sh frob", [bash("echo frob > run.sh"), "Done."]),
+      ),
+    ).toEqual({
+      typo: like(/^error: .*needs grpe, which was not found/),
+      negated: like(/^error: .*needs grpe/),
+      "not made": like(/^failed: .*exit code 127/s),
+      "not installed": like(/^failed: .*exit code 127/s),
+      broken: like(/^failed: .*exit code 127/s),
+    });
+  });
+
   test("has one judge for all variants, which sees the work and is not in the usage", async () => {
     const rubric = { expect: { judge: "It names the cause." } };
     const good = scripted("good", { root: [bash("echo disk | rev > cause.txt"), "The disk."] }, rubric);
@@ -164,6 +184,7 @@ test("runs in a fair order, within `parallel`, and can be cancelled and deleted"
 });
 
 test.each([
+  [{ expect: { tools: { notUsed: ["Bash"] } } }, {}, /case "one", .*Did you mean bash/],
   [{ agent: "nobody" }, {}, /case "one", agent: .*nobody/],
   [{}, { variants: [{ name: "v", model: "none" }] }, /variant "v", model: .*none/],
   [{}, { variants: [{ name: "v" }, { name: "v" }] }, /two have the name "v"/],

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { evaluationsOf } from "../support/evaluations.js";
 import { sharedTenax } from "../support/fixtures.js";
 import { stdioMock } from "../support/mcp/client.js";
 import { folder, put, repository } from "../support/repositories.js";
@@ -11,7 +12,13 @@ import { API_KEY, upload } from "../support/tenax.js";
 const BYTES = Buffer.from([0, 255, 1, 254]);
 const shop = await site(({ url }, response) => (url === "/logo" ? response.end(BYTES) : "<p>Tea costs 417 cents.</p>"));
 afterAll(shop.stop);
-const tenax = sharedTenax({ toml: `[network]\nallow = ["${shop.host}"]\n[approvals]\nask = ["mcp_mock_count"]` });
+const news = await site(({ url }, response) =>
+  url === "/old" ? response.writeHead(302, { location: "/new" }).end() : "<p>It is 512 metres.</p>",
+);
+afterAll(news.stop);
+const tenax = sharedTenax({
+  toml: `[network]\nallow = ["${shop.host}", "${news.host}"]\n[approvals]\nask = ["mcp_mock_count"]`,
+});
 const caseOf = (id: string) => tenax.client.evaluations.caseOf(id);
 
 test("a task becomes a case that passes with its site and its MCP server gone", async () => {
@@ -87,4 +94,27 @@ test("the status and the output are expected, and a case with nothing to hold sa
   expect(blocked.case.expect).toEqual({ status: ["blocked"] });
   expect(typed.case).toMatchObject({ outputSchema, expect: { output: { n: 7 } } });
   expect(empty.notes).toEqual([expect.stringContaining("does nothing passes")]);
+});
+
+test("a trial may cite the page that a recorded call was redirected to", async () => {
+  const root = [call("web_fetch", { url: `${news.url}/old` }), `It is 512 metres. Source: ${news.url}/new`];
+  const { id, task } = await tenax.run({ root }, { agent: "research" });
+  expect(task.status).toBe("completed");
+  const to = folder();
+  await tenax.cli("eval", "add", id, "--to", to);
+  await news.stop();
+  const ran = await tenax.cli("eval", to, "--threshold", "1");
+  expect(ran.code, ran.stdout + ran.stderr).toBe(0);
+});
+
+test("a trial sees accepted memories, and not the note that became its rubric", async () => {
+  const { id, of } = await tenax.run({ root: [call("recall"), "Summed."] }, { prompt: "Sum up billing-api." });
+  await tenax.client.mark(id, { right: false, note: "Refunds are no sales." });
+  await tenax.client.memories.add({ text: "Amounts are in cents." });
+  expect((await tenax.client.memories.list({ task: id })).memories).toHaveLength(1);
+  const { ended, start } = evaluationsOf(tenax);
+  await ended((await start([await caseOf(id)])).id);
+  const { text } = of("root").at(-1);
+  expect(text).toContain("Amounts are in cents.");
+  expect(text).not.toMatch(/Refunds|Earlier tasks left/);
 });

@@ -79,7 +79,7 @@ test("a file holds a list, or several documents, and cases may share keys", asyn
 test("files beside a case are its inputs, and a YAML among them is no case", async () => {
   const { cases, names, faults } = await load({
     "a.yaml": `${GOOD}files: project\nsite: [project, notes.yaml]\n`,
-    "b.yaml": `${GOOD}files: {src: {from: project}, x.bin: {base64: AAE=}}\nrecorded: [{tool: t, result: "", files: [got.yaml]}]`,
+    "b.yaml": `${GOOD}files: {src: {from: project}, x.bin: {base64: AAE=}}\nrecorded: [{tool: sql, result: "", files: [got.yaml]}]`,
     "project/ci.yaml": "{ not: [yaml",
     "project/.env": "A=1",
     "project/.git/HEAD": "x",
@@ -111,7 +111,7 @@ test.each([
   [`${GOOD}files:\n  ../a: b`, ':4: "../a" is not a file\'s path inside the workspace.'],
   [`${GOOD}files: .`, ":3: . holds the case itself"],
   [`${GOOD}solution: [{a: {}, b: {}}]`, ":3: solution.0: must be a reply's text, or one call"],
-  [`${GOOD}recorded: [{tool: t, result: r, arguments: &a {a: *a}}]`, ":1: "],
+  [`${GOOD}recorded: [{tool: sql, result: r, arguments: &a {a: *a}}]`, ":1: "],
   [`${GOOD}name: a`, ":1: the name a is taken by a.yaml:1."],
   [Buffer.from(`${GOOD}name: caf\xe9`, "latin1"), ":1: the file is not UTF-8."],
   ["# nothing", ":1: there is no case in this file."],
@@ -167,4 +167,26 @@ test("a linked folder's cases are in the suite, once", async () => {
     symlinkSync(".", join(root, "again"));
   });
   expect([names, faults]).toEqual([["a", "b"], []]);
+});
+
+test("a tool's name or pattern that no tool can have is a fault", async () => {
+  const { names, faults } = await load({
+    "a.yaml": "prompt: Go.\nexpect:\n  tools:\n    not_used:\n      - Bash\n      - shell*\n",
+    "b.yaml": `${GOOD}recorded:\n  - {tool: webfetch, result: x}`,
+    "c.yaml": 'prompt: Go.\nexpect: {tools: {used: [bash, web_*, mcp_a_b, "*_send", m*]}}',
+  });
+  expect(names).toEqual(["c"]);
+  expect(faults).toEqual([
+    expect.stringMatching(/^a.yaml:5: .*"Bash". Did you mean bash\?; a.yaml:6: .*"shell\*"/),
+    expect.stringMatching(/^b.yaml:4: .*Did you mean web_fetch\?/),
+  ]);
+});
+
+test("a prompt that a comment would cut short is a fault", async () => {
+  const prompts = ["fix issue #12 now", '"fix issue #12" # why', "fix C# code\n  # why", "| # why\n    fix #12"];
+  const { cases, faults } = await load({
+    "a.yaml": prompts.map((prompt) => `- expect: {answer: x}\n  prompt: ${prompt}\n`).join(""),
+  });
+  expect(cases.map((each) => each.case.prompt.trim())).toEqual(["fix issue #12", "fix C# code", "fix #12"]);
+  expect(faults).toEqual([expect.stringMatching(/^a.yaml:2: prompt: .*"#12 now".*in quotes/)]);
 });

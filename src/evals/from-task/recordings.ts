@@ -1,4 +1,5 @@
 // A task's calls that reached outside, as recordings.
+import { ofKind } from "../../core/entries.js";
 import type { RecordedCall } from "../../core/evals.js";
 import { type JsonObject, objectOf, textOf } from "../../core/json.js";
 import { wasMalformed } from "../../core/never-ran.js";
@@ -15,6 +16,7 @@ import type { CaseFiles } from "./files.js";
 
 const LIMITS = { calls: 2000, chars: 2_000_000, fileBytes: 8 * 1024 ** 2 };
 const LISTING_MS = 20_000;
+const OPEN_PAGES = ["web_fetch", "browser"];
 /** How results name the files that their calls wrote. */
 const WRITTEN =
   /\.tenax\/(?:web|output)\/[\da-f]+\.\w+|\bmcp\/[\da-f]{12}\.\w+|(?<=Downloaded )downloads\/.+?(?= \(\d)/g;
@@ -24,6 +26,7 @@ export interface PastCall {
   arguments: JsonObject;
   result: string;
   isError: boolean;
+  opened?: string[];
   /** That of its result. */
   event: number;
 }
@@ -36,9 +39,19 @@ export async function pastCalls(journal: JournalReader, taskId: string): Promise
     if (event.type === "tool_call") asked.set(event.data.id, event.data.arguments);
     if (event.type !== "tool_result" || wasMalformed(event.data)) continue;
     const { name: tool, text: result, isError } = event.data;
-    calls.push({ tool, arguments: objectOf(asked.get(event.data.id)), result, isError, event: id });
+    const args = objectOf(asked.get(event.data.id));
+    const pages = OPEN_PAGES.includes(tool) ? await openedBy(journal, taskId, event.data.id) : [];
+    const opened = pages.filter((address) => address !== args.url);
+    calls.push({ tool, arguments: args, result, isError, opened: opened.length > 0 ? opened : undefined, event: id });
   }
   return calls;
+}
+
+/** Events do not have it. `key` is a `callKey`. */
+async function openedBy(journal: JournalReader, taskId: string, key: string): Promise<string[]> {
+  const [, thread = "", turn, position] = /^(.*)-(\d+)-(\d+)$/s.exec(key) ?? [];
+  const results = ofKind(await journal.turn({ taskId, thread, turn: Number(turn) }), "result");
+  return results.find((result) => result.position === Number(position))?.body.opened ?? [];
 }
 
 export const isServed = ({ tool }: { tool: string }) => tool.startsWith("mcp_");

@@ -16,6 +16,8 @@ import { withSite } from "../running/site.js";
 const TIMEOUT_SECONDS = 600;
 const TAIL_CHARS = 1500;
 const ANSWER_FILE = ".tenax-answer";
+/** As the command's own shell says it. A script that it runs puts its own name first. */
+const NOT_FOUND = /^(?:\S*\/)?bash: (?:line \d+: )?(\S+): command not found$/gm;
 
 export async function faultsOfCommand(
   dependencies: Dependencies,
@@ -58,7 +60,20 @@ export async function faultsOfCommand(
   if (state.phase === "lost") throw new Error("Its command was lost with the machine, and is not run twice.");
   const shown = `The command \`${oneLine(command, 120)}\``;
   if (state.phase === "stopped" && state.reason === "timeout") return [`${shown} did not end in ${TIMEOUT_SECONDS} s.`];
+  const missing = missingProgram(ran.text, command, task.spec.prompt);
+  if (missing) throw new Error(`${shown} needs ${missing}, which was not found. Correct it, or install that in setup.`);
   return ran.isError ? [`${shown} failed:\n${ran.text}`] : [];
+}
+
+/**
+ * One that the case lacks, whatever the exit code: `! grpe` gives 0. What the prompt names may have been the agent's
+ * to provide, and so is a path such as ./run.sh, of which the shell speaks in other words.
+ */
+function missingProgram(output: string, command: string, prompt: string): string | undefined {
+  const names = (text: string, program: string) => text.match(/[\w+-]+(?:\.\w+)*/g)?.includes(program);
+  return [...output.matchAll(NOT_FOUND)]
+    .map(([, program = ""]) => program)
+    .find((program) => names(command, program) && !names(prompt.toLowerCase(), program.toLowerCase()));
 }
 
 const tailOf = (text: string) => (text.length > TAIL_CHARS ? `…${sliceText(text, -TAIL_CHARS)}` : text);

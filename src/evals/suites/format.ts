@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { isObject, objectOf } from "../../core/json.js";
 import { newTaskSchema } from "../../tasks/requests.js";
+import { checkToolName } from "../tool-names.js";
 
 const task = newTaskSchema.shape;
 const text = z.string({ error: whenGiven("must be text. Put it in quotes") }).regex(/\S/, "must not be empty");
@@ -14,7 +15,9 @@ function whenGiven(message: string) {
 
 const oneOrMore = <T>(item: z.ZodType<T>) =>
   z.preprocess((given) => (typeof given === "string" ? [given] : given), z.array(item));
-const facts = oneOrMore(text).refine((all) => all.length > 0, "must not be empty");
+const notEmpty = <T>(item: z.ZodType<T>) => oneOrMore(item).refine((all) => all.length > 0, "must not be empty");
+const facts = notEmpty(text);
+const toolNames = notEmpty(text.superRefine(checkToolName));
 
 /** One that names nothing would hold for every trial. */
 const someOf = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -49,9 +52,7 @@ export const contentsSchema = z.record(z.string(), content);
 export const folderSchema = text;
 
 const expectations = someOf({
-  status: oneOrMore(z.enum(["completed", "blocked", "failed"]))
-    .refine((all) => all.length > 0, "must not be empty")
-    .optional(),
+  status: notEmpty(z.enum(["completed", "blocked", "failed"])).optional(),
   command: task.check,
   files,
   answer: z
@@ -64,7 +65,7 @@ const expectations = someOf({
     .unknown()
     .refine((given) => given !== null && JSON.stringify(given) !== "{}", "must not be empty")
     .optional(),
-  tools: someOf({ used: facts.optional(), not_used: facts.optional() }).optional(),
+  tools: someOf({ used: toolNames.optional(), not_used: toolNames.optional() }).optional(),
   judge: text.optional(),
 }).refine(({ files, command }) => files === undefined || command !== undefined, {
   path: ["files"],
@@ -106,6 +107,7 @@ export const writtenCaseSchema = z.strictObject(
           arguments: object.default({}),
           result: z.string(),
           is_error: z.boolean().optional(),
+          opened: oneOrMore(text).optional(),
           files,
           description: z.string().optional(),
           parameters: object.optional(),

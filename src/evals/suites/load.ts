@@ -4,12 +4,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parse } from "yaml";
+import { isScalar, parseDocument } from "yaml";
 import { isWithin } from "../../computer/environment.js";
 import { codeOf, messageOf, Refusal } from "../../core/errors.js";
 import type { EvalCase } from "../../core/evals.js";
 import { type JsonObject, objectOf, objectsOf } from "../../core/json.js";
-import { formatBytes } from "../../core/text.js";
+import { formatBytes, oneLine } from "../../core/text.js";
 import { matchesWildcards } from "../../core/wildcards.js";
 import { readText } from "../../settings/read-text.js";
 import { YamlFile } from "../../settings/yaml.js";
@@ -43,6 +43,8 @@ interface Draft {
   yaml: YamlFile;
   at: number[];
   value: unknown;
+  /** What follows an unquoted prompt on its line, and YAML takes for a comment. */
+  cutOff?: string;
 }
 
 /** Throws a `Refusal` only if there is no suite at all. */
@@ -135,12 +137,15 @@ async function draftsIn(path: string): Promise<{ drafts: Draft[]; faults: string
     try {
       const yaml = new YamlFile(path, document, linesBefore);
       const typed = yaml.value;
-      const written: unknown = parse(document, { schema: "failsafe", merge: true, logLevel: "error" });
+      const nodes = parseDocument(document, { schema: "failsafe", merge: true, logLevel: "error" });
+      const written: unknown = nodes.toJS();
+      const draftOf = (at: number[], value: unknown): Draft => {
+        const cutOff = commentAfter(nodes.getIn([...at, "prompt"], true), document);
+        return { path, yaml, at, value, cutOff };
+      };
       if (Array.isArray(written) && Array.isArray(typed))
-        drafts.push(
-          ...written.map((each, index) => ({ path, yaml, at: [index], value: withTypes(each, typed[index]) })),
-        );
-      else if (typed !== null) drafts.push({ path, yaml, at: [], value: withTypes(written, typed) });
+        drafts.push(...written.map((each, index) => draftOf([index], withTypes(each, typed[index]))));
+      else if (typed !== null) drafts.push(draftOf([], withTypes(written, typed)));
     } catch (error) {
       faults.push(faultOf(error, `${path}:${linesBefore + 1}`));
     }
@@ -148,6 +153,11 @@ async function draftsIn(path: string): Promise<{ drafts: Draft[]; faults: string
   }
   if (drafts.length + faults.length === 0) faults.push(`${path}:1: there is no case in this file.`);
   return { drafts, faults };
+}
+
+function commentAfter(node: unknown, source: string): string | undefined {
+  if (!isScalar(node) || node.type !== "PLAIN" || !node.range) return undefined;
+  return /^[ \t]*(#.*)/.exec(source.slice(node.range[1]))?.[1];
 }
 
 /** A fact in another encoding would load as U+FFFD, and a `lacks` would then always hold. */
@@ -162,7 +172,11 @@ function inputsOf({ path, value }: Draft): string[] {
   return [files, site, repo, ...others].flatMap((given) => sourcesOf(given, path));
 }
 
-async function loadCase({ path, yaml, at, value }: Draft, defaultName: string): Promise<LoadedCase> {
+async function loadCase({ path, yaml, at, value, cutOff }: Draft, defaultName: string): Promise<LoadedCase> {
+  if (cutOff) {
+    const fault = `YAML takes "${oneLine(cutOff, 60)}" for a comment. Put the prompt in quotes, or the comment on its own line.`;
+    throw new Refusal("invalid", `${yaml.placeOf(...at, "prompt")}: prompt: ${fault}`);
+  }
   const given = yaml.read(writtenCaseSchema, value, at);
   const { name = defaultName, output_schema, files, site, repo, recorded, expect, solution, ...task } = given;
   const place = yaml.placeOf(...at);

@@ -1,0 +1,17 @@
+// The names of tools in a case. One that no tool can have would make `notUsed` hold for every trial.
+import type { z } from "zod";
+import { BUILT_IN_TOOLS } from "../core/agents.js";
+import { matchesWildcards } from "../core/wildcards.js";
+import { nearest } from "../settings/file.js";
+
+const SERVED = "mcp_";
+
+/** Servers are not asked, so whatever could be the name of an MCP tool passes. */
+export function checkToolName(name: string, context: z.RefinementCtx): void {
+  const [head = "", ...rest] = name.split("*");
+  if (head.startsWith(SERVED) || (rest.length > 0 && SERVED.startsWith(head))) return;
+  if (BUILT_IN_TOOLS.some((tool) => matchesWildcards(name, tool))) return;
+  const meant = nearest(name, BUILT_IN_TOOLS);
+  const hint = meant ? `Did you mean ${meant}?` : `There are: ${BUILT_IN_TOOLS.join(", ")}, and mcp_SERVER_TOOL`;
+  context.addIssue({ code: "custom", message: `there is no tool named ${JSON.stringify(name)}. ${hint}` });
+}
