@@ -2,11 +2,11 @@
 
 import { becauseOf, findCause } from "../core/causes.js";
 import { type Claim, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
-import { type JsonObject, objectsIn } from "../core/json.js";
 import type { Failed } from "../core/protocol.js";
 import { stepOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle, formatBytes, paragraphs } from "../core/text.js";
 import { clipToTokens, estimateTokens } from "../core/tokens.js";
+import { verdictIn } from "../core/verdict.js";
 import type { Message } from "../model/model.js";
 import { tokensOfMessages } from "../model/size.js";
 import { byTurn } from "../model/transcript.js";
@@ -71,14 +71,6 @@ export async function judge(
   const message =
     "The work could not be verified, because the model gave no readable verdict. Use a stronger model, or give the task a check, and resume.";
   return { kind: "failure", failure: { kind: "garbled", message } };
-}
-
-/** Small models leave a quote open. That is no reason to ask again, where the reply can mean only one thing. */
-function verdictIn(text: string): JsonObject | undefined {
-  const whole = objectsIn(text).findLast(({ passed }) => typeof passed === "boolean");
-  if (whole || text.split('"passed"').length !== 2) return whole;
-  const [, passed, reason] = /^\s*\{\s*"passed":\s*(true|false),\s*"reason":\s*"(.+)\}\s*$/s.exec(text) ?? [];
-  return reason ? { passed: passed === "true", reason } : undefined;
 }
 
 async function caseOf(

@@ -2,6 +2,7 @@
 
 import { type AgentProfile, isAmong, mayDelegateTo } from "../core/agents.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
+import type { RecordedCall } from "../core/evals.js";
 import type { Failed } from "../core/protocol.js";
 import { agentNameOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { estimateTokens } from "../core/tokens.js";
@@ -15,7 +16,7 @@ import { terminateAfter, terminateWithOutput } from "../tools/terminate.js";
 import type { Listing, Tool } from "../tools/tool.js";
 import { type CheckedCall, definitionOf, Toolbox } from "../tools/toolbox.js";
 import type { Dependencies } from "./dependencies.js";
-import { withRecordings } from "./recorded.js";
+import { recordingsOf, withRecordings } from "./recorded.js";
 
 const BEFORE_THE_PLAN = ["planning", "ask_human", "terminate"];
 /** Up to these, the schemas of a user's servers go with every request, which spares the turn that finds them. */
@@ -33,7 +34,7 @@ export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): bool
 }
 
 export async function offerTo(
-  { tools, sources, profiles }: Dependencies,
+  { tools, sources, profiles, journal }: Dependencies,
   task: TaskRecord,
   thread: string,
   signal: AbortSignal,
@@ -41,7 +42,7 @@ export async function offerTo(
   const roster = profiles.read();
   const agent = roster.find(agentNameOf(task, thread));
   const listings = typeof agent === "string" ? [] : sources.map((source) => source.list(task.id, signal, agent));
-  return new Offer(task, thread, roster, tools, await Promise.all(listings));
+  return new Offer(task, thread, roster, tools, await Promise.all(listings), await recordingsOf(journal, task));
 }
 
 export class Offer {
@@ -58,13 +59,14 @@ export class Offer {
     roster: Roster,
     builtIn: Tool[],
     listings: Listing[],
+    recorded: RecordedCall[] = [],
   ) {
     this.agent = roster.find(agentNameOf(task, thread));
     const agent = typeof this.agent === "string" ? undefined : this.agent;
     const others = roster.profiles.filter((each) => agent && each !== agent && mayDelegateTo(agent, each.name));
     // The built-in tools come last, so that no other can take the name of one.
     const tools = [...listings.flatMap(({ tools }) => tools), ...builtIn, ...ownForms(task, thread, others)];
-    this.toolbox = new Toolbox(withRecordings(task, tools));
+    this.toolbox = new Toolbox(withRecordings(recorded, tools));
     const mayPlan = thread === ROOT_THREAD && task.spec.mode !== "direct";
     const all = this.toolbox.tools.map(({ name }) => name);
     // A person who asks for a plan gets one, from any agent.

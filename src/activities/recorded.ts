@@ -9,6 +9,8 @@ import { isObject, type JsonObject, objectOf, textOf } from "../core/json.js";
 import { termsOf } from "../core/search-terms.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clip, paragraphs } from "../core/text.js";
+import { EvaluationStore } from "../store/evaluations.js";
+import type { Journal } from "../store/journal.js";
 import { defineTool, type Observation, type Tool, type ToolContext } from "../tools/tool.js";
 import { definitionOf, Toolbox } from "../tools/toolbox.js";
 
@@ -28,9 +30,13 @@ const ESSENCE = new Map<string, (args: JsonObject) => unknown>([
 const plainUrl = (url: string) => (URL.canParse(url) ? new URL(url).href : url);
 const wordsOf = (query: unknown) => textOf(query).replace(/;\s*$/, "").match(/\S+/g);
 
-export function withRecordings(task: TaskRecord, tools: Tool[]): Tool[] {
-  const recorded = task.spec.trial?.recorded;
-  if (!recorded) return tools;
+export async function recordingsOf(journal: Journal, { spec: { trial } }: TaskRecord): Promise<RecordedCall[]> {
+  if (trial?.recordedIn === undefined) return [];
+  return (await new EvaluationStore(journal.access).caseAt(trial.evaluation, trial.recordedIn)).recorded ?? [];
+}
+
+export function withRecordings(recorded: RecordedCall[], tools: Tool[]): Tool[] {
+  if (recorded.length === 0) return tools;
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   for (const name of new Set(recorded.map(({ tool }) => tool))) {
     const calls = recorded.filter(({ tool }) => tool === name);

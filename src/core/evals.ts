@@ -110,5 +110,6 @@ export interface TrialSpec extends Pick<Variant, "prompt" | "verify"> {
   evaluation: string;
   /** Where its case's site is on the loopback. It is taken out when the trial ends. */
   sitePort?: number;
-  recorded?: RecordedCall[];
+  /** The position of its case, if that has recordings. They stay there, since every read of the task would parse them. */
+  recordedIn?: number;
 }

@@ -6,12 +6,12 @@ import { objectOf, objectsOf } from "../core/json.js";
 import { MAX_TEXT_CHARS } from "../core/limits.js";
 import type { NewTask } from "../core/task.js";
 import { clip } from "../core/text.js";
+import { checkToolName } from "../settings/tool-name.js";
 import { checkRequest } from "../tasks/create.js";
 import type { OpenHome } from "../tasks/open-home.js";
 import { describeIssues, newTaskSchema } from "../tasks/requests.js";
 import { faultOfPattern } from "./grading/facts.js";
 import { plainPath, SITE_MARK } from "./running/site.js";
-import { checkToolName } from "./tool-names.js";
 
 const MAX_CASES = 2000;
 const MAX_VARIANTS = 10;

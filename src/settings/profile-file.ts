@@ -4,9 +4,9 @@ import { z } from "zod";
 import { type AgentProfile, BUILT_IN_TOOLS, DEFAULT_COLLECTION } from "../core/agents.js";
 import { Refusal } from "../core/errors.js";
 import { ROLES } from "../core/roles.js";
-import { nearest } from "./file.js";
 import { type ModelSettings, unknownModel } from "./models.js";
 import { budgetSchema } from "./schema.js";
+import { checkToolName } from "./tool-name.js";
 import { splitFrontMatter, YamlFile } from "./yaml.js";
 
 const INDISPENSABLE = ["find_tools", "search_history", "terminate"];
@@ -22,12 +22,7 @@ const listOf = (name: z.ZodType<string>) =>
 
 const names = listOf(z.string().trim().min(1));
 
-const tool = z.string().superRefine((name, context) => {
-  if (name.includes("*") || name.startsWith("mcp_") || BUILT_IN_TOOLS.includes(name)) return;
-  const meant = nearest(name, BUILT_IN_TOOLS);
-  const hint = meant ? `Did you mean ${meant}?` : "docs/tasks.md lists them";
-  context.addIssue({ code: "custom", message: `there is no tool named ${JSON.stringify(name)}. ${hint}` });
-});
+const tool = z.string().superRefine(checkToolName);
 
 function schemaFor(models: ModelSettings[]) {
   const model = z.string().superRefine((name, context) => {

@@ -5,7 +5,6 @@ import { z } from "zod";
 import { withRecordings } from "../../src/activities/recorded.js";
 import { TaskFiles } from "../../src/computer/task-files.js";
 import type { EvalCase, RecordedCall } from "../../src/core/evals.js";
-import type { TaskRecord } from "../../src/core/task-record.js";
 import { salientFacts } from "../../src/evals/from-task/salient-facts.js";
 import { writeCase } from "../../src/evals/from-task/writer.js";
 import { loadSuite } from "../../src/evals/suites/load.js";
@@ -20,9 +19,8 @@ import { caller, failure, settingsOf } from "../support/tool-calls.js";
 
 /** The one tool of a trial, whose real self fails the call if it is run. */
 function trialTool(real: Tool | undefined, recorded: RecordedCall[]): Tool {
-  const task = { spec: { trial: { evaluation: "e", recorded } } } as TaskRecord;
   const tools = real ? [{ ...real, run: async () => ({ text: "ran for real" }) }] : [];
-  return withRecordings(task, tools)[0] as Tool;
+  return withRecordings(recorded, tools)[0] as Tool;
 }
 
 describe("a recorded tool", () => {

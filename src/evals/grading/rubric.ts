@@ -3,12 +3,12 @@ import { isUtf8 } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dependencies } from "../../activities/dependencies.js";
 import { Refusal } from "../../core/errors.js";
-import { objectsIn } from "../../core/json.js";
 import { retryDelay } from "../../core/model-failure.js";
 import type { TaskRecord } from "../../core/task-record.js";
 import { clipMiddle, formatBytes, oneLine, paragraphs } from "../../core/text.js";
 import { clipToTokens, estimateTokens } from "../../core/tokens.js";
 import type { TrialRef } from "../../core/trials.js";
+import { verdictIn } from "../../core/verdict.js";
 import type { Message } from "../../model/model.js";
 import { EvaluationStore } from "../../store/evaluations.js";
 import type { SeenCall } from "../calls.js";
@@ -66,7 +66,7 @@ export async function faultsOfRubric(
       await store.update(ref, { judgements });
     }
     const text = judgements[position] ?? "";
-    const verdict = objectsIn(text).findLast(({ passed }) => typeof passed === "boolean");
+    const verdict = verdictIn(text);
     if (verdict) return verdict.passed ? [] : [`The judge: ${oneLine(String(verdict.reason ?? "No reason."), 600)}`];
     retries.push({ role: "assistant", text: clipMiddle(text, 600), calls: [] }, { role: "user", text: ONLY_JSON });
   }

@@ -104,10 +104,10 @@ export class EvaluationRunner {
 
   private async start(evaluation: EvaluationRecord, trial: TrialRecord, { sites }: Serving): Promise<void> {
     const given = await this.caseOf(evaluation, trial);
-    const { variant } = trialAt(evaluation, trial.position);
+    const place = trialAt(evaluation, trial.position);
     let taskId: string;
     try {
-      taskId = await createTrialTask(this.home, trial, given, variant, await sites.open(trial, given));
+      taskId = await createTrialTask(this.home, trial, given, place, await sites.open(trial, given));
     } catch (error) {
       if (isDiskFull(error) || (error instanceof Refusal && error.kind === "no_room")) return;
       return this.store.finish(trial, { state: "error", faults: [`Its task could not be made. ${messageOf(error)}`] });

@@ -22,7 +22,7 @@ export function createTrialTask(
   home: OpenHome,
   ref: TrialRef,
   given: EvalCase,
-  variant: Variant,
+  { variant, casePosition }: { variant: Variant; casePosition: number },
   sitePort: number | undefined,
 ): Promise<string> {
   const { mode, outputSchema = schemaFor(given.expect.output), files, network, repo, recorded } = given;
@@ -35,7 +35,13 @@ export function createTrialTask(
     budget: { ...defaultBudget(home, agent), ...given.budget },
     labels: { evaluation: ref.evaluationId, case: given.name, variant: variant.name },
   };
-  const trial = { evaluation: ref.evaluationId, prompt: variant.prompt, verify: variant.verify, recorded, sitePort };
+  const trial = {
+    evaluation: ref.evaluationId,
+    prompt: variant.prompt,
+    verify: variant.verify,
+    recordedIn: recorded && casePosition,
+    sitePort,
+  };
   return createTask(home, request, keyOf(ref), { trial });
 }
 

@@ -1,8 +1,8 @@
 // The keys of a case's YAML. docs/evaluation.md describes them. ../requests.ts has the limits of their values.
 import { z } from "zod";
 import { isObject, objectOf } from "../../core/json.js";
+import { checkToolName } from "../../settings/tool-name.js";
 import { newTaskSchema } from "../../tasks/requests.js";
-import { checkToolName } from "../tool-names.js";
 
 const task = newTaskSchema.shape;
 const text = z.string({ error: whenGiven("must be text. Put it in quotes") }).regex(/\S/, "must not be empty");

@@ -1,8 +1,8 @@
-// The names of tools in a case. One that no tool can have would make `notUsed` hold for every trial.
+// A tool's name in a profile or a case. A slip in one would otherwise allow nothing, or forbid nothing, without a word.
 import type { z } from "zod";
 import { BUILT_IN_TOOLS } from "../core/agents.js";
 import { matchesWildcards } from "../core/wildcards.js";
-import { nearest } from "../settings/file.js";
+import { nearest } from "./file.js";
 
 const SERVED = "mcp_";
 
