@@ -34,6 +34,7 @@ async function expectToWork(tenax, name, from) {
   });
   const result = await tenax.spawn([join(project, "node_modules/.bin/tenax"), "run", prompt], { cwd: project }).done;
   expect(result).toMatchObject({ code: 0, stdout: "It is 42.\n" });
+  expect(existsSync(join(project, "node_modules/tenax/evals/starter/files.yaml"))).toBe(true);
   const program = 'import("tenax").then(({ TenaxClient }) => console.log(typeof TenaxClient))';
   expect(run(project, process.execPath, "--eval", program)).toBe("function\n");
 }

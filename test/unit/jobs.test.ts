@@ -7,6 +7,7 @@ import { host } from "../../src/computer/host.js";
 import { listFromPs } from "../../src/computer/processes.js";
 import { TaskFiles } from "../../src/computer/task-files.js";
 import { policyOf } from "../../src/network/policy.js";
+import { Profiles } from "../../src/settings/profiles.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { Journal } from "../../src/store/journal.js";
 import { bash } from "../../src/tools/bash.js";
@@ -53,7 +54,7 @@ test("a tool that may run only once is reported as unknown on a second attempt",
   const hangs = () => new Promise(() => runs++);
   const { network, approvals: rules } = settings;
   const tools = [{ ...bash, replay: "once", run: hangs }];
-  const given = { journal, tools, sources: [], network, rules, boxes };
+  const given = { journal, tools, sources: [], network, rules, boxes, profiles: new Profiles(settings) };
   const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
   const attempt = () =>
     act({ ...given, models: { roomFor: () => Number.POSITIVE_INFINITY }, machine: () => machine }, ref, {
