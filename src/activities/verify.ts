@@ -3,7 +3,7 @@ import type { Workspace } from "../computer/workspace.js";
 import { type Claim, claimIn, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN, MAX_REASON_CHARS } from "../core/limits.js";
-import { filesClaimedIn } from "../core/named-files.js";
+import { filesClaimedIn, filesWantedIn } from "../core/named-files.js";
 import { outputOf } from "../core/output.js";
 import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
 import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
@@ -53,7 +53,7 @@ export async function verify(
   if ("kind" in found) return found;
   const missing =
     found.passed && task.spec.trial?.verify !== false
-      ? await missingFiles(dependencies.machine(taskId).workspace, claim)
+      ? await missingFiles(dependencies.machine(taskId).workspace, filesClaimedIn(claim.answer ?? ""), claim.files)
       : [];
   const body =
     missing.length > 0
@@ -112,12 +112,18 @@ async function examine(
     return { kind: "failure", failure: { kind: "refused", message } };
   }
   if (check && !isDenied) return runCheck(dependencies, task, ref, check, attempt);
-  // A weak model will describe a file that it never opened.
-  const hasFilesToRead = task.spec.inputs.length > (task.spec.images?.length ?? 0);
-  const neverLooked = hasFilesToRead && !(await dependencies.journal.lastEntry(ref, "result", ref.turn - 1));
-  if (step || task.state.rootChanged || task.state.dropped || neverLooked)
+  if (step || task.state.rootChanged || task.state.dropped || (await seemsUndone(dependencies, task, ref)))
     return judge(dependencies, task, ref, claim, attempt);
   return { passed: true, reason: "", by: task.state.plan && "steps" };
+}
+
+/** For a root that changed nothing. A weak model describes a file that it never opened, or reads and does not write. */
+async function seemsUndone({ journal, machine }: Dependencies, task: TaskRecord, ref: TurnRef): Promise<boolean> {
+  const { inputs, images = [], prompt } = task.spec;
+  if (inputs.length <= images.length) return false;
+  if (!(await journal.lastEntry(ref, "result", ref.turn - 1))) return true;
+  const { workspace } = machine(task.id);
+  return !task.state.plan && (await missingFiles(workspace, filesWantedIn(prompt))).length > 0;
 }
 
 /** In a fresh shell, so that no folder, variable or function of the model's changes what the check means. */
@@ -141,13 +147,13 @@ async function runCheck(
   return { passed: !ran.isError, by: "check", reason: `The check \`${check}\` gave:\n${ran.text}` };
 }
 
-async function missingFiles(workspace: Workspace, { answer = "", files = [] }: Claim): Promise<string[]> {
+/** Those in `prose` may be in any folder. */
+async function missingFiles(workspace: Workspace, prose: string[], files: string[] = []): Promise<string[]> {
   // A path outside the workspace is not for Tenax to look at.
   const exists = (path: string) => workspace.stat(path).then(Boolean, () => true);
   const missing = new Set<string>();
-  for (const path of [...files, ...filesClaimedIn(answer)]) if (!(await exists(path))) missing.add(path);
+  for (const path of [...files, ...prose]) if (!(await exists(path))) missing.add(path);
   if (missing.size === 0) return [];
-  // Prose often leaves the folder out.
   for await (const { path } of workspace.walk()) if (!files.includes(basename(path))) missing.delete(basename(path));
   return [...missing];
 }

@@ -18,3 +18,13 @@ export function filesClaimedIn(answer: string): string[] {
     );
   return [...new Set([...made, ...prose.matchAll(LINKED)].flatMap((match) => match[1] ?? match[2] ?? []))];
 }
+
+const WANTED = new RegExp(
+  String.raw`\b(?:(?:write|save|put|store|export|convert|join|merge|output)\b[^\n]{0,160}? (?:to|as|into|in)|create)(?: (?:a|the)(?: new)? file)? ${OPENING}(${FILE})|(?:保存|写|存|输出|导出|生成|创建)[到至在为进入成]*(?:文件)?[:：]? ?${OPENING}([\w./-]+\.[a-z]{2,4})\b`,
+  "giu",
+);
+
+/** The files that a request seems to ask for. */
+export function filesWantedIn(request: string): string[] {
+  return [...new Set([...request.slice(0, 10_000).matchAll(WANTED)].flatMap((match) => match[1] ?? match[2] ?? []))];
+}

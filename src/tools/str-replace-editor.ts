@@ -17,6 +17,7 @@ const MAX_LINE_CHARS = 2000;
 /** A document's paragraphs are wrapped, so that none is cut even in the smallest result. */
 const DOCUMENT_LINE_CHARS = 700;
 const MAX_LISTED = 300;
+const ONLY_VIEWED = "[view changed nothing. To write, use the command create or str_replace.]";
 
 const schema = z.object({
   command: z.enum(["view", "create", "str_replace", "insert", "undo_edit"]),
@@ -46,7 +47,10 @@ export const strReplaceEditor = defineTool({
     view_range: String(args.view_range ?? "") ? args.view_range : undefined,
   }),
   async run(args, context) {
-    if (args.command === "view") return view(context, args);
+    if (args.command === "view") {
+      const seen = await view(context, args);
+      return args.new_str || args.file_text ? { ...seen, text: `${seen.text}\n${ONLY_VIEWED}` } : seen;
+    }
     const log = new EditLog(context);
     return log.apply(args.path, (current) =>
       args.command === "undo_edit" ? log.undo(args.path, current) : edit(args, current),
@@ -70,7 +74,11 @@ async function edit(args: Args, current: Buffer | undefined): Promise<Edit> {
     const content = Buffer.from(needed("file_text"));
     return { content, report: `${current ? "Replaced" : "Created"} ${path} (${formatBytes(content.length)}).` };
   }
-  if (!current) throw new Refusal("not_found", `There is no file ${JSON.stringify(path)} in the workspace.`);
+  if (!current)
+    throw new Refusal(
+      "not_found",
+      `There is no file ${JSON.stringify(path)} in the workspace. To make it, use create, with file_text.`,
+    );
   const file = await decodeText(path, current);
   if (command === "str_replace" && args.replace_all) {
     const { places, ...edited } = replaceAll(file, needed("old_str"), args.new_str ?? "");
@@ -125,8 +133,10 @@ const wrapped = (text: string) =>
 
 function viewLines(lines: string[], { path, view_range }: Args, maxChars: number): string {
   if (lines.length === 0) return `${path} is empty.`;
-  const [first = 1, last = -1] = view_range ?? [];
-  if (first > lines.length || (last !== -1 && last < first)) {
+  const [first = 1, given = -1] = view_range ?? [];
+  // [0, 0] is what models send for a range that they do not mean to give.
+  const last = given === 0 && first <= 0 ? -1 : given;
+  if (first > lines.length || (last !== -1 && last < Math.max(first, 1))) {
     throw new Refusal(
       "invalid",
       `view_range [${first}, ${last}] holds no line: ${path} has ${count(lines.length, "line")}.`,

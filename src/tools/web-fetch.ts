@@ -7,6 +7,7 @@ import { defineTool, type Tool } from "./tool.js";
 import { type FetchLimits, LIMITS, readUrl, saveUrl } from "./web/fetch.js";
 
 const FOOTER_CHARS = 200;
+const NOT_READ = "You have not read it. To read a page, leave saveAs out.";
 
 const schema = z.object({
   url: z.string().trim().min(1).max(8000),
@@ -35,7 +36,7 @@ export function webFetch(limits: FetchLimits = LIMITS): Tool {
     }),
     async run({ url, page = 1, headers = {}, saveAs }, context) {
       const { machine, call, maxChars } = context;
-      if (saveAs) return { text: await saveUrl({ url, headers, limits }, saveAs, context) };
+      if (saveAs) return { text: `${await saveUrl({ url, headers, limits }, saveAs, context)} ${NOT_READ}` };
       // The first page is always new. The others come from its copy, so that they fit together.
       const copy = `.tenax/web/${sha256(`${call.thread} ${url}`).slice(0, 16)}.md`;
       const kept = page > 1 ? await keptText(machine.workspace, copy) : undefined;

@@ -7,7 +7,7 @@ import { configure, stdioMock } from "../support/mcp/client.js";
 import { folder, git } from "../support/repositories.js";
 import { ask, bash, call, editor, plan, terminate, verdict } from "../support/scripted-model.js";
 import { site } from "../support/sites.js";
-import { awaitFile, statuses } from "../support/tenax.js";
+import { awaitFile, statuses, upload } from "../support/tenax.js";
 
 const tenax = sharedTenax({
   toml: '[llm.quick]\nmodel = "quick-1"\n[llm.strict]\nmodel = "strict-1"\n[network]\nmay_allow = ["127.0.0.1"]',
@@ -168,6 +168,18 @@ test("a small model's slips cost it nothing: a time-out of 0, a value not printe
   expect(of("root")[2].results).toEqual(["ran\n[exit code 0]", expect.stringMatching(/printed nothing.*print\(\)/)]);
   expect(task).toMatchObject({ status: "completed", verifiedBy: "judge" });
   expect(of("verify")).toHaveLength(1);
+});
+
+test("a task that only read its files goes to the judge if the file that it was to write is not there", async () => {
+  const run = async (prompt) => {
+    const script = {
+      root: [editor("view", "a.csv"), () => "It is 3.", terminate("failure", "No.")],
+      verify: () => verdict(false),
+    };
+    return (await tenax.run(script, { prompt, files: [upload("a.csv", "1,2")] })).task.status;
+  };
+  expect(await run("Add up a.csv, and write the sum to sum.txt.")).toBe("failed");
+  expect(await run("Write down the sum of what is in a.csv.")).toBe("completed");
 });
 
 describe.concurrent("a failure upstream", () => {

@@ -168,7 +168,9 @@ describe("limits", () => {
 test("saveAs keeps the raw bytes, and only in the workspace", async () => {
   const bytes = iconv.encode("日期,气温\r\n".repeat(50_000), "gbk");
   const { get, workspace } = await fetcher([await sending(bytes, { "content-type": "text/csv" })]);
-  expect(await get({ saveAs: "data/a.csv" })).toEqual({ text: "Saved data/a.csv (537.1 KiB, text/csv)." });
+  expect(await get({ saveAs: "data/a.csv" })).toEqual({
+    text: "Saved data/a.csv (537.1 KiB, text/csv). You have not read it. To read a page, leave saveAs out.",
+  });
   expect((await workspace.read("data/a.csv", 2 ** 20)).equals(bytes)).toBe(true);
   expect(await get({ saveAs: "../a.csv" })).toEqual(failure(/outside the workspace/));
 });

@@ -100,3 +100,11 @@ test("replace_all changes every place, across line ends, and takes its texts as 
   await expect(edit({ ...args, replace_all: true })).rejects.toThrow("not in the file. View");
   await expect(replace("gone", "head")).rejects.toThrow("may be done already");
 });
+
+test("a view with arguments that it has no use for shows the file, and says that nothing changed", async () => {
+  writeFileSync(file(), "one\ntwo\n");
+  expect(await edit({ command: "view", view_range: [0, 0], new_str: "x" })).toMatch(
+    /^1\tone\n2\ttwo\n\[view changed nothing/,
+  );
+  await expect(edit({ command: "view", view_range: [-5, -2] })).rejects.toThrow("holds no line");
+});

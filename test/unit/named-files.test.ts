@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { filesClaimedIn } from "../../src/core/named-files.js";
+import { filesClaimedIn, filesWantedIn } from "../../src/core/named-files.js";
 
 test.each([
   ["I wrote the summary to `out/summary.md`.", ["out/summary.md"]],
@@ -13,4 +13,13 @@ test.each([
   ["Run:\n```\n# saved to x.csv\n```", []],
 ])("%j claims the files %j", (answer, files) => {
   expect(filesClaimedIn(answer)).toEqual(files);
+});
+
+test.each([
+  ["Sum the amounts in a.csv. Write just the number to `out/total.txt`.", ["out/total.txt"]],
+  ["Convert a.csv to a.json, and create the file notes.md", ["a.json", "notes.md"]],
+  ["销售.csv 里一共是多少元？只把数字写进 result.txt。", ["result.txt"]],
+  ["What is the total in a.csv? How does package.json work?", []],
+])("the files that %j asks for", (request, files) => {
+  expect(filesWantedIn(request)).toEqual(files);
 });
