@@ -117,11 +117,15 @@ async function examine(
   return { passed: true, reason: "", by: task.state.plan && "steps" };
 }
 
-/** For a root that changed nothing. A weak model describes a file that it never opened, or reads and does not write. */
+/**
+ * For a root that changed nothing. A weak model describes a file that it never opened, gives up in prose,
+ * or reads and does not write.
+ */
 async function seemsUndone({ journal, machine }: Dependencies, task: TaskRecord, ref: TurnRef): Promise<boolean> {
   const { inputs, images = [], prompt } = task.spec;
   if (inputs.length <= images.length) return false;
-  if (!(await journal.lastEntry(ref, "result", ref.turn - 1))) return true;
+  const last = await journal.lastEntry(ref, "result", ref.turn - 1);
+  if (!last || last.body.isError) return true;
   const { workspace } = machine(task.id);
   return !task.state.plan && (await missingFiles(workspace, filesWantedIn(prompt))).length > 0;
 }

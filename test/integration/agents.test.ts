@@ -170,15 +170,16 @@ test("a small model's slips cost it nothing: a time-out of 0, a value not printe
   expect(of("verify")).toHaveLength(1);
 });
 
-test("a task that only read its files goes to the judge if the file that it was to write is not there", async () => {
-  const run = async (prompt) => {
+test("a task that only read its files goes to the judge if that failed, or if it was to write one", async () => {
+  const run = async (prompt, path = "a.csv") => {
     const script = {
-      root: [editor("view", "a.csv"), () => "It is 3.", terminate("failure", "No.")],
+      root: [editor("view", path), () => "It is 3.", terminate("failure", "No.")],
       verify: () => verdict(false),
     };
     return (await tenax.run(script, { prompt, files: [upload("a.csv", "1,2")] })).task.status;
   };
   expect(await run("Add up a.csv, and write the sum to sum.txt.")).toBe("failed");
+  expect(await run("Add up b.csv.", "b.csv")).toBe("failed");
   expect(await run("Write down the sum of what is in a.csv.")).toBe("completed");
 });
 
