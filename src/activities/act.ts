@@ -11,7 +11,7 @@ import { clip, paragraphs } from "../core/text.js";
 import { addWork } from "../core/usage.js";
 import type { Journal } from "../store/journal.js";
 import type { TaskChange } from "../store/task-change.js";
-import { mayNeedLoading, type Observation, type ToolResult } from "../tools/tool.js";
+import type { Observation, ToolResult } from "../tools/tool.js";
 import type { ValidCall } from "../tools/toolbox.js";
 import { decideOn, describeDenial } from "./approvals.js";
 import { faultOfAssignments, readyToRun } from "./assign.js";
@@ -66,7 +66,8 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   const saved = await journal.change(taskId, async (change) => {
     if (snapshot) await change.addSnapshot(snapshot, thread);
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
-    const used = "tool" in checked && mayNeedLoading(checked.tool) ? [call.name] : [];
+    // A secondary tool that was called needs no schema, and adding one would empty the provider's cache.
+    const used = "tool" in checked && (checked.tool.onDemand || checked.tool.group) ? [call.name] : [];
     load(change.task, thread, [...(("loads" in result && result.loads) || []), ...used]);
     if ("used" in result && result.used) change.addUsed(result.used);
     const entry: Entry<"draft" | "result"> =

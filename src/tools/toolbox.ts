@@ -4,7 +4,7 @@ import { isObject, objectOf } from "../core/json.js";
 import { clip, oneLine } from "../core/text.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import { coerce, sameAs } from "./coerce.js";
-import type { Tool } from "./tool.js";
+import { mayNeedLoading, type Tool } from "./tool.js";
 
 export interface ValidCall {
   tool: Tool;
@@ -56,8 +56,7 @@ export class Toolbox {
     });
     if (!parsed.success) {
       const faults = parsed.error.issues.slice(0, 10).map((issue) => `${issue.path.join(".")}: ${issue.message}`);
-      const help =
-        tool.group === undefined && !tool.onDemand ? "" : `\nIts parameters: ${clip(JSON.stringify(parameters), 4000)}`;
+      const help = mayNeedLoading(tool) ? `\nIts parameters: ${clip(JSON.stringify(parameters), 4000)}` : "";
       return {
         fault: `${call.name} was not run, because of its arguments. ${faults.join("; ")}\nCall it again with that put right.${help}`,
       };

@@ -6,6 +6,7 @@ import { Boxes } from "../../src/computer/boxes.js";
 import { host } from "../../src/computer/host.js";
 import { listFromPs } from "../../src/computer/processes.js";
 import { TaskFiles } from "../../src/computer/task-files.js";
+import { Models } from "../../src/model/models.js";
 import { policyOf } from "../../src/network/policy.js";
 import { Profiles } from "../../src/settings/profiles.js";
 import { loadSettings } from "../../src/settings/settings.js";
@@ -57,7 +58,7 @@ test("a tool that may run only once is reported as unknown on a second attempt",
   const given = { journal, tools, sources: [], network, rules, boxes, profiles: new Profiles(settings) };
   const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
   const attempt = () =>
-    act({ ...given, models: { roomFor: () => Number.POSITIVE_INFINITY }, machine: () => machine }, ref, {
+    act({ ...given, models: new Models(settings, String), machine: () => machine }, ref, {
       isCancelled: () => false,
     });
   void attempt();
