@@ -8,8 +8,10 @@ import { taskQueueOf } from "./core/protocol.js";
 import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
 import { EvaluationService } from "./evals/service.js";
-import { createApi, type Handler } from "./server/api.js";
+import { SignIns } from "./server/access/sign-ins.js";
+import { createApi } from "./server/api.js";
 import { listen } from "./server/listen.js";
+import type { Handler } from "./server/sockets.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
@@ -52,6 +54,8 @@ export interface Running {
 export interface RunningServer extends Running {
   url: string;
   token: string;
+  /** Makes a link that opens the web page, signed in as an admin. */
+  signInLink(): Promise<string>;
   temporalAddress?: string;
   temporalUiUrl?: string;
 }
@@ -129,6 +133,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
       ...running,
       url: listener.url,
       token: home.token,
+      signInLink: async () => (await new SignIns(home).makeLink(listener.url, { isAdmin: true })).url,
       temporalAddress: temporal.options.address,
       temporalUiUrl: temporal.uiUrl,
       stop: teardown.run,

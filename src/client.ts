@@ -2,11 +2,15 @@
 
 import { createParser } from "eventsource-parser";
 import { EvaluationClient } from "./client/evaluations.js";
+import { FileClient } from "./client/files.js";
 import { KnowledgeClient } from "./client/knowledge.js";
+import { McpServerClient } from "./client/mcp-servers.js";
 import { MemoryClient } from "./client/memories.js";
-import { type ClientOptions, Transport } from "./client/transport.js";
+import { SessionClient } from "./client/session.js";
+import { SettingsClient } from "./client/settings.js";
+import { type ClientOptions, queryOf, Transport } from "./client/transport.js";
 import type { AgentList } from "./core/agents.js";
-import type { StreamedEvent } from "./core/events.js";
+import type { EventQuery, StoredEvent, StreamedEvent } from "./core/events.js";
 import type { NewSchedule, Schedule } from "./core/schedule.js";
 import type { Mark, NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
 
@@ -20,21 +24,34 @@ export interface TaskQuery {
   next?: string;
 }
 
+/** A request with the same key takes effect once. */
+interface Repeatable {
+  idempotencyKey?: string;
+}
+
 export class TenaxClient {
   private readonly transport: Transport;
   readonly knowledge: KnowledgeClient;
   readonly memories: MemoryClient;
   readonly evaluations: EvaluationClient;
+  readonly session: SessionClient;
+  readonly settings: SettingsClient;
+  readonly mcpServers: McpServerClient;
+  readonly files: FileClient;
 
   constructor(options: ClientOptions) {
     this.transport = new Transport(options);
     this.knowledge = new KnowledgeClient(this.transport);
     this.memories = new MemoryClient(this.transport);
     this.evaluations = new EvaluationClient(this.transport);
+    this.session = new SessionClient(this.transport);
+    this.settings = new SettingsClient(this.transport);
+    this.mcpServers = new McpServerClient(this.transport);
+    this.files = new FileClient(this.transport);
   }
 
-  create(task: NewTask, { idempotencyKey }: { idempotencyKey?: string } = {}): Promise<Task> {
-    return this.transport.json("POST", "/v1/tasks", task, idempotencyKey ? { "idempotency-key": idempotencyKey } : {});
+  create(task: NewTask, options: Repeatable = {}): Promise<Task> {
+    return this.transport.json("POST", "/v1/tasks", task, headersOf(options));
   }
 
   get(id: string): Promise<Task> {
@@ -42,14 +59,11 @@ export class TenaxClient {
   }
 
   list(query: TaskQuery = {}): Promise<{ tasks: Task[]; next?: string }> {
-    const pairs = Object.entries(query).flatMap(([name, values]) =>
-      [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
-    );
-    return this.transport.json("GET", `/v1/tasks?${new URLSearchParams(pairs)}`);
+    return this.transport.json("GET", `/v1/tasks?${queryOf(query)}`);
   }
 
-  send(id: string, text: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "messages"), { text });
+  send(id: string, text: string, options: Repeatable = {}): Promise<Task> {
+    return this.transport.json("POST", pathOf(id, "messages"), { text }, headersOf(options));
   }
 
   resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
@@ -87,10 +101,7 @@ export class TenaxClient {
 
   /** The tasks that have all these labels, each as name:value. */
   cancelAll(labels: string[]): Promise<{ cancelled: string[] }> {
-    return this.transport.json(
-      "POST",
-      `/v1/tasks/cancel?${new URLSearchParams(labels.map((label): [string, string] => ["label", label]))}`,
-    );
+    return this.transport.json("POST", `/v1/tasks/cancel?${queryOf({ label: labels })}`);
   }
 
   fork(id: string, from: { afterEvent?: number; prompt?: string }): Promise<Task> {
@@ -144,6 +155,12 @@ export class TenaxClient {
     await this.transport.request(pathOf(id, "files", path), { method: "PUT", body: content });
   }
 
+  /** A page of stored events, oldest first. */
+  async history(id: string, query: EventQuery = {}): Promise<StoredEvent[]> {
+    const path = `${pathOf(id, "history")}?${queryOf(query)}`;
+    return (await this.transport.json<{ events: StoredEvent[] }>("GET", path)).events;
+  }
+
   /** The events after the one with the id `after`, until the task has ended. It throws if the connection breaks. */
   async *events(id: string, { after = 0, signal }: { after?: number; signal?: AbortSignal } = {}) {
     const response = await this.transport.request(pathOf(id, "events"), {
@@ -161,4 +178,6 @@ export class TenaxClient {
   }
 }
 
+const headersOf = ({ idempotencyKey }: Repeatable): Record<string, string> =>
+  idempotencyKey ? { "idempotency-key": idempotencyKey } : {};
 const pathOf = (...parts: string[]) => `/v1/tasks/${parts.map(encodeURIComponent).join("/")}`;

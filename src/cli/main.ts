@@ -136,6 +136,12 @@ program
   .option("--json", "print JSON")
   .action(async (options) => exitWith(await (await import("./agents.js")).listAgents(loadSettings(), options)));
 
+program
+  .command("web")
+  .description("print a link that opens the web page, signed in; it works for a day")
+  .option("--no-admin", "for someone who may not change the model or MCP servers")
+  .action(async (options) => exitWith(await (await import("./web.js")).printLink(loadSettings(), options)));
+
 const servers = program.command("mcp").description("add, list, remove and log in to MCP servers");
 
 servers

@@ -1,5 +1,5 @@
 import type { Memory, MemoryEdit, MemoryPage, MemoryQuery, NewMemory } from "../core/memory.js";
-import type { Transport } from "./transport.js";
+import { queryOf, type Transport } from "./transport.js";
 
 const pathOf = (id: string) => `/v1/memories/${encodeURIComponent(id)}`;
 
@@ -7,9 +7,7 @@ export class MemoryClient {
   constructor(private readonly transport: Transport) {}
 
   list(query: MemoryQuery = {}): Promise<MemoryPage> {
-    const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
-    return this.transport.json("GET", `/v1/memories?${search}`);
+    return this.transport.json("GET", `/v1/memories?${queryOf(query)}`);
   }
 
   /** What a person adds counts as accepted. */

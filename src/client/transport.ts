@@ -14,9 +14,22 @@ export class ApiError extends Error {
 
 export interface ClientOptions {
   url: string;
-  token: string;
+  /** The web page has none: its cookie stands for it. */
+  token?: string;
   fetch?(request: Request): Response | Promise<Response>;
 }
+
+/** A list is given as the same name several times. What is undefined is left out. */
+export function queryOf(values: object): URLSearchParams {
+  return new URLSearchParams(
+    Object.entries(values).flatMap(([name, value]) =>
+      [value ?? []].flat().map((each): [string, string] => [name, String(each)]),
+    ),
+  );
+}
+
+/** Node takes any bytes as a body, where a browser's types leave out those in shared memory. */
+type Sent = Omit<RequestInit, "body"> & { body?: string | Uint8Array };
 
 export class Transport {
   constructor(private readonly options: ClientOptions) {}
@@ -26,9 +39,12 @@ export class Transport {
     return (await (await this.request(path, { method, ...content })).json()) as T;
   }
 
-  async request(path: string, init: RequestInit = {}): Promise<Response> {
+  async request(path: string, init: Sent = {}): Promise<Response> {
     const { url, token, fetch: send } = this.options;
-    const options = { ...init, headers: { ...init.headers, authorization: `Bearer ${token}` } };
+    const options = {
+      ...init,
+      headers: { ...init.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
+    } as RequestInit;
     const response = await (send ? send(new Request(url + path, options)) : fetch(url + path, options));
     if (response.ok) return response;
     const problem = tryParseJson(await response.text());

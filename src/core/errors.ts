@@ -1,4 +1,4 @@
-export type RefusalKind = "invalid" | "not_found" | "conflict" | "too_large" | "no_room";
+export type RefusalKind = "invalid" | "forbidden" | "not_found" | "conflict" | "too_large" | "no_room";
 
 /** A request that cannot be carried out as it stands. Its message names the cause, for a person or a model. */
 export class Refusal extends Error {

@@ -92,6 +92,10 @@ export interface PendingItem {
   step?: string;
   /** The rules that an approval with `always` adds, for the rest of the task. */
   always?: string[];
+  /** For an approval: the id of its `tool_call`. */
+  callId?: string;
+  /** For the approval of an edit: what it would change, as a unified diff. */
+  diff?: string;
   /** Those of a plan that waits for approval. */
   steps?: DraftStep[];
 }

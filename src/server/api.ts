@@ -1,34 +1,35 @@
-import { timingSafeEqual } from "node:crypto";
 import { OpenAPIHono } from "@hono/zod-openapi";
-import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { sha256 } from "../computer/hash.js";
 import { Refusal } from "../core/errors.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
 import { clip, formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import { requireCaller } from "./access/callers.js";
+import { SignIns } from "./access/sign-ins.js";
 import { addAgentRoutes } from "./agent-routes.js";
 import { addCaseRoutes } from "./case-routes.js";
+import { addDoctorRoutes } from "./doctor-routes.js";
 import { addEvaluationRoutes } from "./evaluation-routes.js";
-import { addEventRoute } from "./event-route.js";
+import { addEventRoutes } from "./event-routes.js";
 import { addFileRoutes } from "./file-routes.js";
 import { addHistoryRoutes } from "./history-routes.js";
 import { addKnowledgeRoutes } from "./knowledge-routes.js";
+import { addMcpServerRoutes } from "./mcp-server-routes.js";
 import { addMemoryRoutes } from "./memory-routes.js";
+import { addModelRoutes } from "./model-routes.js";
+import { addPreviewRoutes } from "./preview-routes.js";
 import { problem, problemOf } from "./problems.js";
 import { addRepositoryRoutes } from "./repository-routes.js";
 import { addScheduleRoutes } from "./schedule-routes.js";
+import { addSessionRoutes } from "./session-routes.js";
+import type { Handler } from "./sockets.js";
 import { addTaskRoutes } from "./task-routes.js";
-
-export type Handler = (request: Request) => Response | Promise<Response>;
+import { addWebApp } from "./web-app.js";
 
 export function createApi(services: Services): Handler {
-  const {
-    tasks,
-    home: { token, log },
-  } = services;
+  const { tasks, home } = services;
   const app = new OpenAPIHono({
     // Undecoded, so that no character in a file's name can change which routes match.
     getPath: (request) => new URL(request.url).pathname,
@@ -36,11 +37,11 @@ export function createApi(services: Services): Handler {
       if (!result.success) throw new Refusal("invalid", clip(describeIssues(result.error), 2000));
     },
   });
-  app.onError((error) => problemOf(error, log));
+  app.onError((error) => problemOf(error, home.log));
   app.notFound((c) => problem(404, `There is no route ${c.req.method} ${clip(c.req.path, 200)}. See /openapi.json.`));
 
   app.get("/healthz", (c) => c.json({ service: "tenax", version: VERSION, pid: process.pid }));
-  app.use("/v1/*", requireToken(token));
+  app.use("/v1/*", requireCaller(home, new SignIns(home)));
   app.use(
     "/v1/*",
     bodyLimit({
@@ -49,7 +50,7 @@ export function createApi(services: Services): Handler {
     }),
   );
   addTaskRoutes(app, tasks);
-  addEventRoute(app, tasks);
+  addEventRoutes(app, tasks);
   addFileRoutes(app, tasks);
   for (const addRoutes of [
     addRepositoryRoutes,
@@ -60,6 +61,12 @@ export function createApi(services: Services): Handler {
     addEvaluationRoutes,
     addCaseRoutes,
     addAgentRoutes,
+    addSessionRoutes,
+    addModelRoutes,
+    addMcpServerRoutes,
+    addDoctorRoutes,
+    addPreviewRoutes,
+    addWebApp,
   ])
     addRoutes(app, services);
 
@@ -69,7 +76,7 @@ export function createApi(services: Services): Handler {
     info: { title: "Tenax", version: VERSION },
     security: [{ token: [] }],
   });
-  return (request) => app.fetch(asJson(request));
+  return (request, connection = {}) => app.fetch(asJson(request), connection);
 }
 
 /** Bodies are read as JSON or as bytes by their route, whatever type they claim: `curl -d` calls everything a form. */
@@ -77,15 +84,4 @@ function asJson({ url, method, headers: given, body, signal }: Request): Request
   const headers = new Headers(given);
   headers.set("content-type", "application/json");
   return new Request(url, { method, headers, body, signal, duplex: "half" });
-}
-
-function requireToken(token: string): MiddlewareHandler {
-  const digest = (text: string) => Buffer.from(sha256(text));
-  return async (c, next) => {
-    const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "";
-    if (timingSafeEqual(digest(given), digest(token))) return next();
-    const fault = given ? "The token is wrong" : "The header Authorization: Bearer is missing";
-    const detail = `${fault}. The token is the server's TENAX_TOKEN, or else in the file "token" in its home.`;
-    return problem(401, detail, { "www-authenticate": "Bearer" });
-  };
 }

@@ -5,6 +5,7 @@ import type { Evaluation } from "../core/evals.js";
 import { clip } from "../core/text.js";
 import { describeFaults, newEvaluationSchema, variantSchema } from "../evals/requests.js";
 import type { Services } from "../tasks/services.js";
+import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals } from "./shapes.js";
 
 const trialSchema = z
@@ -65,6 +66,7 @@ export function addEvaluationRoutes(app: OpenAPIHono, { evaluations }: Services)
   app.openapi(
     create,
     async (c) => {
+      checkMayHandOver(c, ...c.req.valid("json").cases);
       const evaluation = await evaluations.create(c.req.valid("json"));
       return c.json(evaluation, 201, { location: `/v1/evaluations/${evaluation.id}` });
     },

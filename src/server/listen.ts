@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { createServer, type Server, type ServerResponse, STATUS_CODES } from "node:http";
+import { createServer, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, SetupError } from "../core/errors.js";
-import type { Handler } from "./api.js";
-import { problem } from "./problems.js";
+import { answerOn, problem } from "./problems.js";
+import { type Handler, Incoming, takeSockets } from "./sockets.js";
 
 /** By the code of Node's parser. The statuses are those that Node itself would give. */
 const UNREADABLE: Record<string, [status: number, detail: string]> = {
@@ -29,7 +29,11 @@ export interface Listener {
 /** Takes the port before anything slow starts, so that a port in use is told at once. */
 export async function listen(host: string, port: number): Promise<Listener> {
   let handle: Handler = () => problem(503, "Tenax is starting.", { "retry-after": "1" });
-  const server = createServer(getRequestListener((request) => handle(request), { overrideGlobalObjects: false }));
+  const server = createServer(
+    { IncomingMessage: Incoming },
+    getRequestListener((request) => handle(request), { overrideGlobalObjects: false }),
+  );
+  const dropSockets = takeSockets(server, (request, connection) => handle(request, connection));
   explainUnreadableRequests(server);
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new SetupError(
@@ -48,6 +52,7 @@ export async function listen(host: string, port: number): Promise<Listener> {
     async close() {
       const closed = once(server.close(), "close");
       server.closeAllConnections();
+      dropSockets();
       await closed;
     },
   };
@@ -59,17 +64,8 @@ function explainUnreadableRequests(server: Server): void {
   server.on("request", (request, response) => latest.set(request.socket, response));
   server.on("clientError", async (error, socket) => {
     const [status, detail] = UNREADABLE[codeOf(error) ?? ""] ?? [400, NOT_HTTP];
-    const answer = problem(status, detail);
-    const body = await answer.text();
     const earlier = latest.get(socket);
-    const isMidAnswer = earlier?.headersSent && !earlier.writableEnded;
-    const head = [
-      `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
-      `content-type: ${answer.headers.get("content-type")}`,
-      `content-length: ${Buffer.byteLength(body)}`,
-      "connection: close",
-    ];
-    if (socket.writable && !isMidAnswer) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
-    socket.destroy();
+    if (earlier?.headersSent && !earlier.writableEnded) socket.destroy();
+    else await answerOn(socket, problem(status, detail));
   });
 }

@@ -1,6 +1,7 @@
 // Errors, as RFC 9457 problem documents.
 
 import { STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
 import { HTTPException } from "hono/http-exception";
 import { Refusal, type RefusalKind } from "../core/errors.js";
 import type { Log } from "../settings/log.js";
@@ -8,6 +9,7 @@ import { isDiskFull } from "../store/disk.js";
 
 const STATUS_OF: Record<RefusalKind, number> = {
   invalid: 400,
+  forbidden: 403,
   not_found: 404,
   conflict: 409,
   too_large: 413,
@@ -17,6 +19,19 @@ const STATUS_OF: Record<RefusalKind, number> = {
 export function problem(status: number, detail: string, headers: Record<string, string> = {}): Response {
   const body = JSON.stringify({ type: "about:blank", title: STATUS_CODES[status], status, detail });
   return new Response(body, { status, headers: { "content-type": "application/problem+json", ...headers } });
+}
+
+/** For a connection that Node's server does not answer on itself. It is closed. */
+export async function answerOn(socket: Duplex, answer: Response): Promise<void> {
+  const body = await answer.text();
+  const head = [
+    `HTTP/1.1 ${answer.status} ${STATUS_CODES[answer.status]}`,
+    `content-type: ${answer.headers.get("content-type")}`,
+    `content-length: ${Buffer.byteLength(body)}`,
+    "connection: close",
+  ];
+  if (socket.writable) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
+  socket.destroy();
 }
 
 export function problemOf(error: Error, log: Log): Response {

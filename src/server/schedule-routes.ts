@@ -4,6 +4,7 @@ import type { NewSchedule, Schedule } from "../core/schedule.js";
 import { TASK_STATUSES } from "../core/task.js";
 import { newTaskSchema } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals } from "./shapes.js";
 
 const newScheduleSchema = z
@@ -61,6 +62,7 @@ export function addScheduleRoutes(app: OpenAPIHono, { schedules }: Services): vo
     responses: { 201: answer("The schedule", scheduleSchema), ...refusals },
   });
   app.openapi(create, async (c) => {
+    checkMayHandOver(c, c.req.valid("json").task);
     const schedule = await schedules.create(c.req.valid("json"));
     return c.json(schedule, 201, { location: `/v1/schedules/${schedule.id}` });
   });

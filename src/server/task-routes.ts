@@ -9,8 +9,10 @@ import {
   resolutionSchema,
 } from "../tasks/requests.js";
 import type { TaskService } from "../tasks/service.js";
+import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals, taskParams, taskSchema } from "./shapes.js";
 
+const keyHeader = z.object({ "idempotency-key": idempotencyKeySchema.optional() });
 const givesTask = { 200: answer("The task", taskSchema), ...refusals };
 
 /** A parameter may be given more than once, and an empty one counts as not given. */
@@ -40,12 +42,13 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       operationId: "createTask",
       summary: "Start a task",
       request: {
-        headers: z.object({ "idempotency-key": idempotencyKeySchema.optional() }),
+        headers: keyHeader,
         body: body("The task", newTaskSchema),
       },
       responses: { 201: answer("The task, or the one that this key made before", taskSchema), ...refusals },
     }),
     async (c) => {
+      checkMayHandOver(c, c.req.valid("json"));
       const task = await tasks.create(c.req.valid("json"), c.req.valid("header")["idempotency-key"]);
       return c.json(task, 201, { location: `/v1/tasks/${task.id}` });
     },
@@ -106,10 +109,14 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       path: "/v1/tasks/{id}/messages",
       operationId: "sendMessage",
       summary: "Steer a running task, or reopen an ended one",
-      request: { params: taskParams, body: body("The message", messageSchema) },
+      request: { params: taskParams, headers: keyHeader, body: body("The message", messageSchema) },
       responses: givesTask,
     }),
-    async (c) => c.json(await tasks.send(c.req.valid("param").id, c.req.valid("json").text), 200),
+    async (c) =>
+      c.json(
+        await tasks.send(c.req.valid("param").id, c.req.valid("json").text, c.req.valid("header")["idempotency-key"]),
+        200,
+      ),
   );
 
   app.openapi(

@@ -93,7 +93,7 @@ export const fileSchema = z.strictObject({
   llm: section(model.catchall(model)),
   roles: section(table(Object.fromEntries(ROLES.map((name) => [name, role])))),
   budget: section(budgetSchema),
-  server: section(table({ host: text, port, token: text })),
+  server: section(table({ host: text, port, token: text, public_url: text })),
   temporal: section(table({ program: text, port, ui_port: port, ui_url: text })),
   sandbox: section(
     table({

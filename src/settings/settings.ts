@@ -47,8 +47,8 @@ export interface Settings extends ModelsSettings {
   model?: ModelSettings;
   /** For the limits that a task does not set. */
   budget: Partial<Budget>;
-  /** `url` is for clients: a server that is not this home's own. */
-  server: { host: string; port?: number; token?: string; url?: string };
+  /** `url` is for clients: a server that is not this home's own. `publicUrl` is where browsers reach this one. */
+  server: { host: string; port?: number; token?: string; url?: string; publicUrl?: string };
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -128,6 +128,9 @@ export function loadSettings(environment: Environment = process.env): Settings {
       port: port("TENAX_PORT") ?? server.port,
       token: env("TENAX_TOKEN") ?? server.token,
       url: env("TENAX_URL")?.replace(/\/+$/, ""),
+      publicUrl: env("TENAX_PUBLIC_URL")
+        ? parseOrigin("TENAX_PUBLIC_URL", env("TENAX_PUBLIC_URL"))
+        : parseOrigin(`${file.placeOf("server", "public_url")}: server.public_url`, server.public_url),
     },
     temporal: {
       address: env("TEMPORAL_ADDRESS"),
@@ -193,6 +196,14 @@ function parsePort(name: string, text: string | undefined): number | undefined {
   if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new SetupError(
     `${name} is ${JSON.stringify(text)}. Set it to a port number up to 65535, or to 0 for any free port.`,
+  );
+}
+
+function parseOrigin(name: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  if (/^https?:\/\/[^/?#@]+\/?$/i.test(text) && URL.canParse(text)) return new URL(text).origin;
+  throw new SetupError(
+    `${name} is ${JSON.stringify(text)}. Set it to an address with no path, such as https://tenax.example.com.`,
   );
 }
 

@@ -1,10 +1,10 @@
-import { EventEmitter } from "node:events";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { DEFAULT_BUDGET } from "../core/budget.js";
 import { Refusal } from "../core/errors.js";
-import type { EventDraft, TaskEvent } from "../core/events.js";
+import type { EventDraft } from "../core/events.js";
+import type { Delta } from "../core/live-text.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
@@ -17,15 +17,13 @@ import { JournalReader } from "./reader.js";
 import type { Schema } from "./schema.js";
 import { openSqlite, shrink } from "./sqlite.js";
 import { type Encode, TaskChange } from "./task-change.js";
+import { type News, Viewers } from "./viewers.js";
 
 export interface IdempotencyKey {
   key: string;
   /** Of the request's body. */
   digest: string;
 }
-
-/** A delta, or the id of the task's last stored event after a change. */
-export type News = TaskEvent | number;
 
 const VACANCY = "a place is free";
 const FULL_DISK_RETRY_MS = 1000;
@@ -43,7 +41,7 @@ export class Journal extends JournalReader {
     readonly disk: Disk,
     /** How many tasks may run at once. */
     readonly places: number,
-    private readonly watchers = new EventEmitter<Record<string, [news: News]>>().setMaxListeners(0),
+    private readonly viewers = new Viewers(redact),
     private readonly waitsForRoom = false,
   ) {
     super(db);
@@ -62,7 +60,7 @@ export class Journal extends JournalReader {
 
   /** The same journal, for a worker: on a full disk its writes wait, so that no reply or result is thrown away. */
   patient(): Journal {
-    return new Journal(this.db, this.path, this.id, this.redact, this.disk, this.places, this.watchers, true);
+    return new Journal(this.db, this.path, this.id, this.redact, this.disk, this.places, this.viewers, true);
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
@@ -110,10 +108,11 @@ export class Journal extends JournalReader {
       const change = new TaskChange(db, this.encode, await new JournalReader(db).load(taskId), this.places);
       const result = await make(change);
       await change.save();
-      return { result, task: change.task, before: change.loaded.status };
+      return { result, task: change.task, before: change.loaded.status, events: change.emitted };
     });
-    this.watchers.emit(taskId, outcome.task.lastEvent);
-    if (outcome.before !== outcome.task.status && outcome.task.status !== "running") this.watchers.emit(VACANCY, 0);
+    this.viewers.tellStored(taskId, outcome.task.lastEvent, outcome.events);
+    if (outcome.before !== outcome.task.status && outcome.task.status !== "running")
+      this.viewers.tellStored(VACANCY, 0);
     return outcome;
   }
 
@@ -137,7 +136,7 @@ export class Journal extends JournalReader {
 
   async remove(taskId: string): Promise<void> {
     await this.write((db) => deleteRows(db, taskId));
-    this.watchers.emit(taskId, Number.POSITIVE_INFINITY);
+    this.viewers.tellRemoved(taskId);
     await this.compact();
   }
 
@@ -148,15 +147,17 @@ export class Journal extends JournalReader {
 
   /** Hands live text to this process's viewers, without storing it. */
   broadcast(taskId: string, { step, data }: Omit<EventDraft<"delta">, "type">): void {
-    if (this.watchers.listenerCount(taskId) === 0) return;
-    const at = new Date().toISOString();
-    this.watchers.emit(taskId, { type: "delta", at, step, data: { ...data, text: this.redact(data.text) } });
+    this.viewers.tellDelta(taskId, { type: "delta", at: new Date().toISOString(), step, data });
+  }
+
+  /** What this process has broadcast of the replies and commands that are under way. */
+  liveText(taskId: string): Delta[] {
+    return this.viewers.liveText(taskId);
   }
 
   /** Calls back after each change that this process makes to the task, and with each delta. Gives the way to stop. */
   watch(taskId: string, listener: (news: News) => void): () => void {
-    this.watchers.on(taskId, listener);
-    return () => void this.watchers.off(taskId, listener);
+    return this.viewers.listen(taskId, listener);
   }
 
   /** Calls back when a change in this process may have freed a place for a queued task. */

@@ -4,6 +4,7 @@ import { SetupError } from "../core/errors.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
+import { createSignInTables } from "./sign-in-tables.js";
 
 export type Migration = (db: Kysely<Schema>) => Promise<void>;
 
@@ -102,6 +103,7 @@ export const MIGRATIONS: Migration[] = [
   },
   createMemoryTables,
   createEvaluationTables,
+  createSignInTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -1,7 +1,7 @@
 import { type Kysely, sql } from "kysely";
 import type { Entry, EntryKind, ThreadRef, TurnRef } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
-import type { StreamedEvent, TaskEvent } from "../core/events.js";
+import type { EventQuery, StoredEvent, TaskEvent } from "../core/events.js";
 import { hasEnded, TASK_STATUSES, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { History } from "./history.js";
@@ -198,9 +198,17 @@ export class JournalReader {
     return (await this.messagesAfter(ref.taskId, seen)).length > 0;
   }
 
-  async events(taskId: string, after: number, limit: number): Promise<Required<StreamedEvent>[]> {
-    const rows = await this.db
-      .selectFrom("events")
+  events(taskId: string, after: number, limit: number): Promise<StoredEvent[]> {
+    return this.findEvents(taskId, { after, limit });
+  }
+
+  /** Oldest first. */
+  async findEvents(
+    taskId: string,
+    { after, before, type, limit }: EventQuery & { limit: number },
+  ): Promise<StoredEvent[]> {
+    const events = this.db.selectFrom("events");
+    const rows = await (type ? events.where("type", "=", type) : events)
       .leftJoin("entries", (join) =>
         join
           .onRef("entries.task_id", "=", "events.task_id")
@@ -211,10 +219,12 @@ export class JournalReader {
       )
       .select(["id", "type", "at", "step", "data", "body"])
       .where("events.task_id", "=", taskId)
-      .where("id", ">", after)
-      .orderBy("id")
+      .where("id", ">", after ?? 0)
+      .where("id", "<", before ?? Number.MAX_SAFE_INTEGER)
+      .orderBy("id", after === undefined ? "desc" : "asc")
       .limit(limit)
       .execute();
+    if (after === undefined) rows.reverse();
     return rows.map(({ id, type, at, step, data, body }) => {
       const text = body === null ? undefined : { text: JSON.parse(body).text };
       return {

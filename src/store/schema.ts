@@ -4,6 +4,7 @@ import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
+import type { SignInTables } from "./sign-in-tables.js";
 
 /** A row that was written after this event of its task, and so no later than the next. A fork goes by that. */
 export interface Dated {
@@ -11,7 +12,7 @@ export interface Dated {
   after_event: number;
 }
 
-export interface Schema extends MemoryTables, EvaluationTables {
+export interface Schema extends MemoryTables, EvaluationTables, SignInTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {

@@ -7,7 +7,7 @@ import {
   type EntryBodies,
   type ThreadRef,
 } from "../core/entries.js";
-import type { EventDraft } from "../core/events.js";
+import type { EventDraft, TaskEvent } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
 import { type Snapshot, troubleWith } from "../core/snapshot.js";
@@ -27,6 +27,8 @@ const keyOf = ({ kind, id, title }: Used) => JSON.stringify([kind, id, title]);
 /** One transaction on one task. Changes to `task.state` are saved with it. */
 export class TaskChange extends JournalReader {
   private readonly newEvents: Schema["events"][] = [];
+  /** What `emit` was given, for viewers. */
+  readonly emitted: TaskEvent[] = [];
   private readonly forWebhook: number[] = [];
   private isTakenUp = false;
   private readonly lastingBefore: string;
@@ -135,12 +137,15 @@ export class TaskChange extends JournalReader {
     return (await this.image(this.task.id, hash)).description;
   }
 
-  emit({ type, step, data }: EventDraft, textFrom?: Omit<CallRef, "taskId">): void {
+  emit(draft: EventDraft, textFrom?: Omit<CallRef, "taskId">): void {
+    const { type, step, data } = draft;
+    const at = new Date().toISOString();
+    this.emitted.push({ ...draft, at });
     this.newEvents.push({
       task_id: this.task.id,
       id: ++this.task.lastEvent,
       type,
-      at: new Date().toISOString(),
+      at,
       step: step === undefined ? null : this.encode(step),
       data: this.encode(data),
       ...(textFrom ?? { thread: null, turn: null, position: null }),

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { sha256 } from "../computer/hash.js";
 import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
-import type { StreamedEvent } from "../core/events.js";
+import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
 import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
@@ -23,7 +24,7 @@ import {
 } from "./controls.js";
 import { createTask } from "./create.js";
 import type { Dispatcher } from "./dispatcher.js";
-import { streamEvents } from "./event-stream.js";
+import { type Following, streamEvents } from "./event-stream.js";
 import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
 
@@ -64,12 +65,25 @@ export class TaskService {
     return { tasks, next: found.length > filter.limit ? tasks.at(-1)?.id : undefined };
   }
 
-  events(id: string, lastId: number, signal: AbortSignal): AsyncGenerator<StreamedEvent> {
-    return streamEvents(this.home.journal, id, lastId, signal);
+  events(id: string, following: Following): AsyncGenerator<StreamedEvent[]> {
+    return streamEvents(this.home.journal, id, following);
   }
 
-  send(id: string, text: string): Promise<Task> {
-    return this.control(id, (change) => sendMessage(change, text));
+  async history(id: string, query: EventQuery & { limit: number }): Promise<StoredEvent[]> {
+    await this.home.journal.load(id);
+    return this.home.journal.findEvents(id, query);
+  }
+
+  /** With a key, it may be sent again when its answer was lost. */
+  send(id: string, text: string, idempotencyKey?: string): Promise<Task> {
+    return this.control(id, async (change) => {
+      if (idempotencyKey === undefined) return sendMessage(change, text);
+      const first = await change.once(`message/${sha256(idempotencyKey)}`, async () => {
+        await sendMessage(change, text);
+        return sha256(text);
+      });
+      if (first !== sha256(text)) throw new Refusal("conflict", "This Idempotency-Key was used for another message.");
+    });
   }
 
   async resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {

@@ -22,6 +22,8 @@ export const onElement =
     });
 export const verdict = (passed, reason = "So the evidence shows.") => JSON.stringify({ passed, reason });
 export const httpError = (status, body, headers) => ({ status, body, headers });
+/** A reply whose text is sent piece by piece. A piece may be a promise. */
+export const inPieces = (...pieces) => ({ pieces });
 /** A reply that never comes. */
 export const silence = () => new Promise(() => {});
 
@@ -88,7 +90,13 @@ export class ScriptedModel {
     const reply = await resolveReply(Array.isArray(script) ? script[request.turn] : script, request);
     if (reply === undefined) throw new Error(`no reply ${request.turn} for ${request.thread}, after: ${request.last}`);
     if (reply.status) response.writeHead(reply.status, reply.headers).end(JSON.stringify(reply.body));
-    else response.writeHead(200, { "content-type": "text/event-stream" }).end(streamOf(reply));
+    else if (!reply.pieces) response.writeHead(200, { "content-type": "text/event-stream" }).end(streamOf(reply));
+    else {
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      for (const piece of reply.pieces)
+        response.write(chunkOf({ choices: [{ index: 0, delta: { content: await piece } }] }));
+      response.end(streamOf({}));
+    }
   }
 }
 
@@ -107,9 +115,10 @@ export function assertWellFormed(messages) {
 }
 
 export function streamOf(reply) {
-  const { text, calls = [], finish, usage } = typeof reply === "string" ? { text: reply } : reply;
+  const { text, reasoning, calls = [], finish, usage } = typeof reply === "string" ? { text: reply } : reply;
   const halves = (whole) => [whole.slice(0, whole.length / 2), whole.slice(whole.length / 2)];
   const deltas = [
+    ...(reasoning ? [{ reasoning_content: reasoning }] : []),
     ...(text ? halves(text).map((content) => ({ content })) : []),
     // Like some real servers, it uses the same ids in every reply.
     ...calls.flatMap(({ name, args, id }, index) => [
@@ -124,5 +133,7 @@ export function streamOf(reply) {
     { choices: [{ index: 0, delta: {}, finish_reason: finish ?? (calls.length > 0 ? "tool_calls" : "stop") }] },
     { choices: [], usage: { prompt_tokens: 100, completion_tokens: 10, ...usage } },
   ];
-  return [...chunks.map((chunk) => JSON.stringify(chunk)), "[DONE]"].map((data) => `data: ${data}\n\n`).join("");
+  return `${chunks.map(chunkOf).join("")}data: [DONE]\n\n`;
 }
+
+const chunkOf = (chunk) => `data: ${JSON.stringify(chunk)}\n\n`;

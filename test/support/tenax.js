@@ -90,6 +90,7 @@ export class Tenax {
   async start(...flags) {
     this.server = this.command(["serve", ...flags]);
     [, this.url] = await this.server.said(/API +(\S+)/);
+    [, this.link] = await this.server.said(/Web page +(\S+)/);
     this.client = new TenaxClient({ url: this.url, token: TOKEN });
     return this;
   }

@@ -1,0 +1,12 @@
+import { SetupError } from "../core/errors.js";
+import type { Settings } from "../settings/settings.js";
+import { findServer } from "./connection.js";
+import { EXIT } from "./exit.js";
+import { print } from "./terminal.js";
+
+export async function printLink(settings: Settings, { admin }: { admin: boolean }): Promise<number> {
+  const server = await findServer(settings);
+  if (!server) throw new SetupError("Tenax is not running. Start it with `tenax serve`, which prints a link.");
+  print((await server.client.session.makeLink({ isAdmin: admin })).url);
+  return EXIT.ok;
+}

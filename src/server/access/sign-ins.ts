@@ -1,0 +1,62 @@
+// How a browser is signed in: a link or the token gives it a cookie. A new token ends every link and cookie.
+import { createHmac, randomBytes } from "node:crypto";
+import type { Context } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import type { Session, SignInLink } from "../../core/session.js";
+import { SignInStore } from "../../store/sign-ins.js";
+import type { OpenHome } from "../../tasks/open-home.js";
+
+const DAY_SECONDS = 24 * 3600;
+const LIFE_SECONDS = { link: DAY_SECONDS, cookie: 30 * DAY_SECONDS };
+
+export const SIGN_IN_PATH = "/sign-in";
+
+export class SignIns {
+  private readonly store: SignInStore;
+  /** Cookies do not keep to a port, so each home on a machine needs a name of its own. */
+  private readonly cookieName: string;
+
+  constructor(private readonly home: OpenHome) {
+    this.store = new SignInStore(home.journal.access);
+    this.cookieName = `tenax-${home.journal.id}`;
+  }
+
+  /** `origin` is where the server is reached, unless the settings give it a public address. */
+  async makeLink(origin: string, session: Session): Promise<SignInLink> {
+    const { code, expiresAt } = await this.issue("link", session);
+    const url = `${this.home.settings.server.publicUrl ?? origin}${SIGN_IN_PATH}?code=${code}`;
+    return { url, expiresAt: expiresAt.toISOString() };
+  }
+
+  sessionOfLink(code: string): Promise<Session | undefined> {
+    return this.store.find({ kind: "link", hash: this.hashOf(code) });
+  }
+
+  async sessionOfCookie(c: Context): Promise<Session | undefined> {
+    const code = getCookie(c, this.cookieName);
+    return code ? this.store.find({ kind: "cookie", hash: this.hashOf(code) }) : undefined;
+  }
+
+  async signIn(c: Context, session: Session): Promise<void> {
+    const { code } = await this.issue("cookie", session);
+    // The server's own port has no TLS, and a browser would not send a secure cookie there.
+    const secure = (c.req.header("x-forwarded-proto") ?? c.req.header("origin"))?.startsWith("https");
+    setCookie(c, this.cookieName, code, { httpOnly: true, sameSite: "Strict", secure, maxAge: LIFE_SECONDS.cookie });
+  }
+
+  async signOut(c: Context): Promise<void> {
+    const code = deleteCookie(c, this.cookieName);
+    if (code) await this.store.remove(this.hashOf(code));
+  }
+
+  private async issue(kind: keyof typeof LIFE_SECONDS, session: Session) {
+    const code = randomBytes(18).toString("hex");
+    const expiresAt = new Date(Date.now() + LIFE_SECONDS[kind] * 1000);
+    await this.store.add({ kind, hash: this.hashOf(code) }, session, expiresAt);
+    return { code, expiresAt };
+  }
+
+  private hashOf(code: string): string {
+    return createHmac("sha256", this.home.token).update(code).digest("hex");
+  }
+}
