@@ -5,8 +5,10 @@ import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 import { BUILD, INSTALL, markCurrent, root } from "./stamps.js";
 
 rmSync(join(root, "dist"), { recursive: true, force: true });
-const { status } = spawnSync(join(root, "node_modules/.bin/tsc"), { cwd: root, stdio: ["ignore", 2, 2] });
-if (status !== 0) process.exit(status ?? 1);
+for (const [program, ...args] of [["tsc"], ["vite", "build", "web"]]) {
+  const { status } = spawnSync(join(root, "node_modules/.bin", program), args, { cwd: root, stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
 
 // Bundling takes seconds, so it happens here and not each time a worker starts.
 const { code } = await bundleWorkflowCode({

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 export const INSTALL = { stamp: "node_modules/.tenax-stamp", inputs: ["package-lock.json"] };
-export const BUILD = { stamp: "dist/.stamp", inputs: ["package.json", "tsconfig.json", "src"] };
+export const BUILD = { stamp: "dist/.stamp", inputs: ["package.json", "tsconfig.json", "src", "web"] };
 
 function filesIn(path) {
   if (!existsSync(join(root, path))) return [];

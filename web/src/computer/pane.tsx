@@ -1,0 +1,3 @@
+export function ComputerPane() {
+  return null;
+}

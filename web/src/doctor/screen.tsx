@@ -1,0 +1,5 @@
+import { Page } from "../parts/page";
+
+export default function DoctorScreen() {
+  return <Page title="Doctor">{null}</Page>;
+}

@@ -1,0 +1,5 @@
+import { Page } from "../parts/page";
+
+export default function ModelScreen() {
+  return <Page title="Model">{null}</Page>;
+}

@@ -1,0 +1,3 @@
+export function PlanPane() {
+  return null;
+}

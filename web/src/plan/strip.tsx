@@ -1,0 +1,3 @@
+export function PlanStrip() {
+  return null;
+}

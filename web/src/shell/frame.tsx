@@ -1,0 +1,51 @@
+import { Drawer, Group } from "@mantine/core";
+import { useMediaQuery } from "@mantine/hooks";
+import { Menu, SquarePen } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { navigate } from "wouter/use-browser-location";
+import { useWords } from "../base/words";
+import { IconButton } from "../parts/buttons";
+import css from "./frame.module.css";
+import { Brand, Navigation } from "./navigation";
+import { words } from "./words";
+
+export function Frame({ children }: { children: ReactNode }) {
+  const t = useWords(words);
+  const isWide = useMediaQuery("(min-width: 75em)", true, { getInitialValueInEffect: false });
+  const [isOpen, setIsOpen] = useState(false);
+  return (
+    <div className={css.frame} data-wide={isWide || undefined}>
+      <a href="#content" className={css.skip}>
+        {t.skip}
+      </a>
+      {isWide ? (
+        <header className={css.sidebar}>
+          <Group px={16} h={56}>
+            <Brand />
+          </Group>
+          <Navigation />
+        </header>
+      ) : (
+        <header className={css.bar}>
+          <IconButton icon={Menu} size="lg" label={t.openMenu} aria-expanded={isOpen} onClick={() => setIsOpen(true)} />
+          <Brand />
+          <IconButton icon={SquarePen} size="lg" label={t.newTask} onClick={() => navigate("/")} />
+          <Drawer
+            opened={isOpen}
+            onClose={() => setIsOpen(false)}
+            onClick={({ target }) => target instanceof Element && target.closest("a") && setIsOpen(false)}
+            size={300}
+            title={<Brand />}
+            closeButtonProps={{ "aria-label": t.closeMenu }}
+            classNames={{ content: css.drawer, header: css.drawerHeader, body: css.drawerBody }}
+          >
+            <Navigation />
+          </Drawer>
+        </header>
+      )}
+      <main id="content" tabIndex={-1} className={css.content}>
+        {children}
+      </main>
+    </div>
+  );
+}

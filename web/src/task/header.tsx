@@ -1,0 +1,3 @@
+export function TaskHeader() {
+  return null;
+}

@@ -1,0 +1,22 @@
+import { defineWords } from "../base/words";
+
+export const screenWords = defineWords(
+  {
+    chat: "Chat",
+    computer: "Computer",
+    plan: "Plan",
+    files: "Files",
+    gone: "This task is not here",
+    goneAdvice: "It was deleted, or the link belongs to another server.",
+    allTasks: "See all tasks",
+  },
+  {
+    chat: "对话",
+    computer: "电脑",
+    plan: "计划",
+    files: "文件",
+    gone: "找不到这个任务",
+    goneAdvice: "它已被删除，或这个链接属于另一台服务器。",
+    allTasks: "查看全部任务",
+  },
+);

@@ -1,0 +1,3 @@
+export function RecentTasks() {
+  return null;
+}
