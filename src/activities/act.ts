@@ -76,7 +76,7 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
         : { turn, kind: "result", position, body: await resultBody(change, result, wasWaiting) };
     const isFirst = await (entry.kind === "draft"
       ? change.append(thread, entry)
-      : change.appendResult(ref, call.name, entry.body));
+      : change.appendResult(ref, call.name, entry.body, "text" in result ? result : {}));
     return actedIn(isFirst ? [change.asStored(entry)] : await change.turn(ref), call, position);
   });
   if (attempt.isCancelled()) attempt.signal.throwIfAborted();
@@ -118,10 +118,14 @@ async function holdBack(
   if (isAsked) return { kind: "pending" };
   if (resolution || decision.verdict === "allow") return undefined;
   const details = tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2);
+  // A call that would fail changes nothing, and says why once it runs.
+  const diff = await tool.preview?.(args, { call: ref, machine: dependencies.machine(task.id) }).catch(() => undefined);
   return ask(dependencies.journal, ref, {
     kind: "approval",
     text: `${tool.name}: ${details}`,
     grants: decision.grants,
+    callId: callKey(ref),
+    diff,
   });
 }
 
@@ -173,7 +177,7 @@ function load({ state }: TaskRecord, thread: string, names: string[]): void {
 
 async function resultBody(
   change: TaskChange,
-  { images = [], loads: _, used: _used, ...observation }: Observation,
+  { images = [], loads: _, used: _used, diff: _diff, chart: _chart, ...observation }: Observation,
   whileWaiting: boolean,
 ) {
   const hashed = images.map((image) => ({ ref: imageRef(image), bytes: image.bytes }));

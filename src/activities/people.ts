@@ -18,7 +18,7 @@ export function resolutionOf(turn: Entry[], position: number): Resolution | unde
 export async function ask(
   journal: Journal,
   ref: CallRef,
-  item: Pick<OpenPending, "kind" | "text" | "grants" | "steps">,
+  item: Pick<OpenPending, "kind" | "text" | "grants" | "steps" | "callId" | "diff">,
 ): Promise<Pending> {
   const { taskId, thread, turn, position } = ref;
   const id = sha256(`${taskId}/${callKey(ref)}`).slice(0, 8);

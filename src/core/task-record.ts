@@ -133,8 +133,8 @@ export function liveStatus({ pending, timers, plan, isPaused, needsRoom }: TaskS
   return reasons.every(Boolean) ? { status: "waiting", reason: reasons[0] } : { status: "running" };
 }
 
-export function publicPending({ id, kind, text, step, grants, steps }: OpenPending): PendingItem {
-  return { id, kind, text, step, steps, always: grants?.map(describeRule) };
+export function publicPending({ id, kind, text, step, grants, steps, callId, diff }: OpenPending): PendingItem {
+  return { id, kind, text, step, steps, callId, diff, always: grants?.map(describeRule) };
 }
 
 export function publicTask({ id, status, spec, state }: TaskRecord): Task {

@@ -72,6 +72,8 @@ export const taskSchema = z
         text: z.string(),
         step: optionalText,
         always: z.array(z.string()).optional(),
+        callId: optionalText.describe("For the approval of a call: the id of its tool_call"),
+        diff: optionalText.describe("For the approval of an edit: all that it would change, as a unified diff"),
         steps: z
           .array(stepSchema.pick({ id: true, title: true, needs: true }).extend({ check: optionalText }))
           .optional(),

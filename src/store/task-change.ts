@@ -7,7 +7,7 @@ import {
   type EntryBodies,
   type ThreadRef,
 } from "../core/entries.js";
-import type { EventDraft, TaskEvent } from "../core/events.js";
+import type { EventDraft, Shown, TaskEvent } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
 import { type Snapshot, troubleWith } from "../core/snapshot.js";
@@ -59,14 +59,20 @@ export class TaskChange extends JournalReader {
     return Boolean((await insertEntry(this.db, row)).numAffectedRows);
   }
 
-  async appendResult(call: CallRef, name: string, body: EntryBodies["result"]): Promise<boolean> {
+  /** A diff and a chart are for people, so only the event has them. */
+  async appendResult(
+    call: CallRef,
+    name: string,
+    body: EntryBodies["result"],
+    { diff, chart }: Shown = {},
+  ): Promise<boolean> {
     const { thread, turn, position } = call;
     if (!(await this.append(thread, { turn, kind: "result", position, body }))) return false;
     // What the call itself had asked can no longer be answered.
     this.withdraw(
       ({ call: at }) => at.thread === thread && at.turn === turn && callPositionOf(at.position) === position,
     );
-    const data = { id: callKey(call), name, text: "", isError: body.isError, screenshot: body.screenshot };
+    const data = { id: callKey(call), name, text: "", isError: body.isError, screenshot: body.screenshot, diff, chart };
     this.emit({ type: "tool_result", step: stepOf(this.task, thread)?.id, data }, { thread, turn, position });
     return true;
   }

@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { sha256 } from "../computer/hash.js";
 import { Refusal } from "../core/errors.js";
 import { objectsIn } from "../core/json.js";
+import { sliceText } from "../core/text.js";
 import type { Database } from "../settings/databases.js";
 import { coerce } from "./coerce.js";
+import { keyOf } from "./data/catalog.js";
 import { DataCall, sourceArguments, withoutEmpty } from "./data/jobs.js";
 import { type Look, lookArguments } from "./data/look.js";
 import { quoteText } from "./data/source.js";
@@ -33,12 +36,19 @@ export function chart(databases: Database[]): Tool {
       withoutEmpty({ ...args, kind: args.kind ?? type, file: args.file ?? path, name: args.name ?? saveAs }),
     async run(args, context) {
       const call = new DataCall(databases, args, context);
-      const draw = (query: string, look: Look) =>
-        call.run({ job: "chart", query, look, name: args.name, maxChars: context.maxChars });
+      let name = "";
+      const draw = (query: string, look: Look) => {
+        name = nameOf(args.name, query, look);
+        return call.run({ job: "chart", query, look, name, maxChars: context.maxChars });
+      };
+      const drawn = async (text: string) => ({
+        text,
+        chart: await context.machine.workspace.resolve(`${name}.vl.json`),
+      });
       if (args.file && args.connection) throw new Refusal("invalid", "A connection needs a query, and no file.");
       const query = args.query ?? (args.file && `FROM ${quoteText(args.file)}`);
       const look = z.object(lookArguments).parse(args);
-      if (query && (args.query || !args.description || !context.askHelper)) return { text: await draw(query, look) };
+      if (query && (args.query || !args.description || !context.askHelper)) return drawn(await draw(query, look));
       if (!args.description) throw new Refusal("invalid", "Give file or query. Save your data to a file first.");
       const task = args.file ? `${HELPER_TASK} The data is in ${args.file}.` : HELPER_TASK;
       const text = await call.withHelper(task, async (reply) => {
@@ -47,7 +57,13 @@ export function chart(databases: Database[]): Tool {
         if (error) throw new Refusal("invalid", z.prettifyError(error));
         return draw(data.query, { ...data, ...withoutEmpty(look) });
       });
-      return { text };
+      return drawn(text);
     },
   });
 }
+
+/** One chart must not replace another just because neither was given a name. */
+const nameOf = (given: string | undefined, query: string, look: Look) =>
+  given?.replace(/\.(png|svg|(vl\.)?json)$/i, "") ||
+  sliceText(keyOf(look.title ?? ""), 0, 60) ||
+  `chart_${sha256(JSON.stringify([query, look])).slice(0, 6)}`;

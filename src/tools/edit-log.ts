@@ -25,6 +25,11 @@ export interface Edit {
   isUndo?: boolean;
 }
 
+type Make = (current: Buffer | undefined) => Promise<Edit>;
+
+const diffOf = async (path: string, before?: Buffer, after?: Buffer) =>
+  (await import("./edit-diff.js")).diffOf(path, before, after);
+
 const hashOf = (content: Buffer | undefined) => content && sha256(content);
 
 /** Parallel steps take turns at a file, so that neither overwrites the other's edit. */
@@ -34,12 +39,12 @@ export class EditLog {
   private readonly dir: string;
   private readonly store: Workspace;
 
-  constructor(private readonly context: ToolContext) {
+  constructor(private readonly context: Pick<ToolContext, "call" | "machine">) {
     this.dir = join(context.machine.dirs.edits, context.call.thread);
     this.store = new Workspace(this.dir);
   }
 
-  async apply(givenPath: string, make: (current: Buffer | undefined) => Promise<Edit>): Promise<Observation> {
+  async apply(givenPath: string, make: Make): Promise<Observation> {
     const { workspace } = this.context.machine;
     const path = await workspace.resolve(givenPath);
     const key = join(workspace.root, path);
@@ -47,6 +52,15 @@ export class EditLog {
     const mine = (turns.get(key) ?? Promise.resolve()).then(run, run);
     turns.set(key, mine);
     return mine.finally(() => turns.get(key) === mine && turns.delete(key));
+  }
+
+  /** The diff that `apply` would give now, unless that is only a part of the change. It writes nothing. */
+  async preview(givenPath: string, make: Make): Promise<string | undefined> {
+    const { workspace } = this.context.machine;
+    const path = await workspace.resolve(givenPath);
+    const current = await workspace.read(path, MAX_FILE_BYTES).catch(unlessGone);
+    const { text, isWhole } = await diffOf(path, current, (await make(current)).content);
+    return isWhole ? text : undefined;
   }
 
   /** The edit that takes back this thread's latest one that still stands. */
@@ -62,7 +76,7 @@ export class EditLog {
     if (!last) throw new Refusal("invalid", `You have no edit of ${path} to undo.`);
     if (last.after !== hashOf(current))
       throw new Refusal("conflict", `${path} has changed since your last edit, and an undo would lose that change.`);
-    const content = last.before === undefined ? undefined : await readFile(join(this.dir, last.before));
+    const content = await this.contentBefore(last);
     return {
       content,
       isUndo: true,
@@ -70,7 +84,11 @@ export class EditLog {
     };
   }
 
-  private async applyNow(path: string, make: (current: Buffer | undefined) => Promise<Edit>): Promise<Observation> {
+  private async contentBefore({ before }: EditRecord): Promise<Buffer | undefined> {
+    return before === undefined ? undefined : readFile(join(this.dir, before));
+  }
+
+  private async applyNow(path: string, make: Make): Promise<Observation> {
     const { machine, call } = this.context;
     const name = `${String(call.turn).padStart(9, "0")}-${String(call.position).padStart(3, "0")}.json`;
     await mkdir(this.dir, { recursive: true });
@@ -79,7 +97,8 @@ export class EditLog {
     const before = hashOf(current);
     const written = await this.store.read(name, MAX_FILE_BYTES).catch(unlessGone);
     const earlier: EditRecord | undefined = written && JSON.parse(String(written));
-    if (earlier && earlier.after === before) return { text: earlier.report };
+    if (earlier && earlier.after === before)
+      return { text: earlier.report, diff: (await diffOf(path, await this.contentBefore(earlier), current)).text };
     if (earlier && earlier.before !== before) {
       return {
         isError: true,
@@ -94,6 +113,6 @@ export class EditLog {
       JSON.stringify({ path, before, after: hashOf(content), isUndo, report } satisfies EditRecord),
     );
     await (content ? machine.workspace.write(path, content) : machine.workspace.remove(path));
-    return { text: report };
+    return { text: report, diff: (await diffOf(path, current, content)).text };
   }
 }

@@ -46,20 +46,23 @@ export const strReplaceEditor = defineTool({
     old_str: args.old_str || undefined,
     view_range: String(args.view_range ?? "") ? args.view_range : undefined,
   }),
+  async preview(args, context) {
+    const log = new EditLog(context);
+    return args.command === "view" ? undefined : log.preview(args.path, (current) => edit(log, args, current));
+  },
   async run(args, context) {
     if (args.command === "view") {
       const seen = await view(context, args);
       return args.new_str || args.file_text ? { ...seen, text: `${seen.text}\n${ONLY_VIEWED}` } : seen;
     }
     const log = new EditLog(context);
-    return log.apply(args.path, (current) =>
-      args.command === "undo_edit" ? log.undo(args.path, current) : edit(args, current),
-    );
+    return log.apply(args.path, (current) => edit(log, args, current));
   },
 });
 
-async function edit(args: Args, current: Buffer | undefined): Promise<Edit> {
+async function edit(log: EditLog, args: Args, current: Buffer | undefined): Promise<Edit> {
   const { command, path } = args;
+  if (command === "undo_edit") return log.undo(path, current);
   const needed = <K extends keyof Args>(name: K): NonNullable<Args[K]> => {
     const value = args[name];
     if (value === undefined) throw new Refusal("invalid", `${command} needs ${name}.`);

@@ -3,6 +3,7 @@ import type { Boxes } from "../computer/boxes.js";
 import type { TaskFiles } from "../computer/task-files.js";
 import type { AgentProfile } from "../core/agents.js";
 import type { CallRef, Claim, Entry } from "../core/entries.js";
+import type { Shown } from "../core/events.js";
 import type { Image } from "../core/images.js";
 import type { JsonObject } from "../core/json.js";
 import type { PlanDraft } from "../core/plan-draft.js";
@@ -46,13 +47,11 @@ export interface ToolContext {
   fit(text: string, maxChars: number): Promise<string>;
 }
 
-export interface Observation {
+export interface Observation extends Shown {
   text: string;
   isError?: boolean;
   claim?: Claim;
   images?: Image[];
-  /** The path of a picture in the workspace that shows people what the call saw. */
-  screenshot?: string;
   /** The pages that the call read, besides the one in its `url` argument. */
   opened?: string[];
   /** Tools whose schemas the thread's requests are to carry from now on. */
@@ -97,6 +96,8 @@ export interface Tool<Args = unknown> {
   isRecorded?(args: Args): boolean;
   /** Rewrites forms that models are known to send into the schema's own. */
   normalize?(args: JsonObject): JsonObject;
+  /** For an approval: the whole of what the call would change, as a unified diff, or else nothing. It may throw. */
+  preview?(args: Args, context: Pick<ToolContext, "call" | "machine">): Promise<string | undefined>;
   /** What it throws becomes an observation. */
   run(args: Args, context: ToolContext): Promise<ToolResult>;
 }

@@ -1,10 +1,8 @@
 import { mergeConfig } from "vega";
-import { sha256 } from "../../computer/hash.js";
 import { Workspace } from "../../computer/workspace.js";
 import { messageOf, Refusal } from "../../core/errors.js";
 import { type JsonObject, objectOf } from "../../core/json.js";
-import { clip, count, sliceText } from "../../core/text.js";
-import { keyOf } from "./catalog.js";
+import { clip, count } from "../../core/text.js";
 import { specOf, THEME } from "./chart-spec.js";
 import { draw } from "./draw.js";
 import type { Look } from "./look.js";
@@ -17,14 +15,15 @@ export interface ChartJob {
   job: "chart";
   query: string;
   look: Look;
-  name?: string;
+  /** Of its files, without their endings. */
+  name: string;
   maxChars: number;
 }
 
 const SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json";
 
 export async function runChart(tables: Tables, { root }: Source, job: ChartJob): Promise<string> {
-  const { query, look } = job;
+  const { query, look, name } = job;
   const used = look.spec ? fieldsOf(look.spec) : [look.x, look.y, look.series].flat().flatMap((name) => name ?? []);
   const result = await tables.query(query, MAX_POINTS, used);
   const notes = notesOf(result, job.maxChars);
@@ -36,10 +35,6 @@ export async function runChart(tables: Tables, { root }: Source, job: ChartJob):
     const config = mergeConfig(THEME as JsonObject, objectOf(body.config));
     const spec = { $schema: SCHEMA, ...(look.title && { title: look.title }), ...body, config };
     const { svg, png, warnings } = await draw(spec);
-    // One chart must not replace another just because neither was given a name.
-    const byDefault =
-      sliceText(keyOf(look.title ?? ""), 0, 60) || `chart_${sha256(JSON.stringify([query, look])).slice(0, 6)}`;
-    const name = job.name?.replace(/\.(png|svg|(vl\.)?json)$/i, "") || byDefault;
     const files = { [`${name}.png`]: png, [`${name}.svg`]: svg, [`${name}.vl.json`]: `${JSON.stringify(spec)}\n` };
     for (const [path, content] of Object.entries(files)) await new Workspace(root).write(path, content);
     return [
