@@ -1,4 +1,4 @@
-import { type Meter, sumOf, turnsIn } from "./usage.js";
+import { type Meter, sumOf, turnsIn, type Usage } from "./usage.js";
 
 export const BUDGET_KINDS = ["turns", "tokens", "usd", "seconds"] as const;
 export type BudgetKind = (typeof BUDGET_KINDS)[number];
@@ -14,6 +14,10 @@ export function spentOf({ ledger, workedMs }: Meter): Budget {
     usd: sumOf(ledger, "usd"),
     seconds: workedMs / 1000,
   };
+}
+
+export function amountsOf({ turns, inputTokens, outputTokens, usd = 0, seconds }: Usage): Budget {
+  return { turns, tokens: inputTokens + outputTokens, usd, seconds };
 }
 
 /** The limits that `amounts` reach together. */

@@ -1,4 +1,4 @@
-import type { PendingItem, Resolution, Step, Task, TaskStatus } from "./task.js";
+import type { FileInfo, PendingItem, Resolution, Step, Task, TaskStatus } from "./task.js";
 
 /** What a call gives people to look at, besides the text that the model saw. */
 export interface Shown {
@@ -14,7 +14,8 @@ export interface EventData {
   status: { status: TaskStatus; reason?: string };
   plan: NonNullable<Task["plan"]> & { revision: number };
   step: Step;
-  message: { role: "user" | "assistant"; text: string; reasoning?: string };
+  /** `files` are those that came with the prompt. */
+  message: { role: "user" | "assistant"; text: string; reasoning?: string; files?: FileInfo[] };
   tool_call: { id: string; name: string; arguments: object; summary: string };
   tool_result: { id: string; name: string; text: string; isError: boolean } & Shown;
   pending: PendingItem;

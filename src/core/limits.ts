@@ -15,6 +15,7 @@ export const MAX_PLAN_STEPS = 30;
 export const MAX_CALLS_PER_TURN = 64;
 export const VERIFICATION_RETRIES = 2;
 export const MAX_BODY_BYTES = 64 * 1024 * 1024;
+export const MAX_INPUT_FILES = 1000;
 export const MAX_TEXT_CHARS = 200_000;
 /** What a tool's result may take of a large context window. */
 export const MAX_RESULT_CHARS = 16_000;

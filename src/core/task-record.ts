@@ -148,6 +148,7 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     endedAt: state.endedAt,
     status,
     reason: state.reason,
+    isPaused: state.isPaused,
     answer: state.answer,
     output: state.output,
     checkFilesChanged: state.checkFilesChanged,

@@ -115,6 +115,8 @@ export interface Task {
   endedAt?: string;
   status: TaskStatus;
   reason?: string;
+  /** A person paused it, and `resume` goes on. */
+  isPaused?: boolean;
   answer?: string;
   output?: unknown;
   verifiedBy?: Verifier;

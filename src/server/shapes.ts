@@ -43,6 +43,7 @@ export const taskSchema = z
     endedAt: z.iso.datetime().optional(),
     status: z.enum(TASK_STATUSES),
     reason: optionalText.describe("Why it waits, is blocked or failed"),
+    isPaused: z.boolean().optional(),
     answer: optionalText,
     output: z.unknown().optional().describe("It fits the task's outputSchema"),
     checkFilesChanged: z

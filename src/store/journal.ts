@@ -75,7 +75,8 @@ export class Journal extends JournalReader {
       const change = await this.insertTask(db, id, spec, idempotency);
       await change.post("task");
       change.emit({ type: "status", data: { status: "queued" } });
-      change.emit({ type: "message", data: { role: "user", text: spec.prompt } });
+      const files = spec.inputs.length > 0 ? spec.inputs : undefined;
+      change.emit({ type: "message", data: { role: "user", text: spec.prompt, files } });
       await more?.(change);
       await change.save();
       return true;

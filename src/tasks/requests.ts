@@ -1,11 +1,10 @@
 // What front ends may ask for. Each checks its input against these, and the OpenAPI document is made from them.
 
 import { z } from "zod";
-import { MAX_PLAN_STEPS, MAX_TEXT_CHARS } from "../core/limits.js";
+import { MAX_INPUT_FILES, MAX_PLAN_STEPS, MAX_TEXT_CHARS } from "../core/limits.js";
 import { APPROVAL_POLICIES, MODES, type NewTask } from "../core/task.js";
 import { allowedHost, budgetSchema, imageName } from "../settings/schema.js";
 
-const MAX_FILES = 1000;
 const MAX_LABELS = 50;
 const MAX_SCHEMA_CHARS = 50_000;
 const MAX_SCHEMA_DEPTH = 64;
@@ -66,7 +65,7 @@ export const newTaskSchema = z
     budget: budgetSchema.optional().describe("Steps included, waiting not"),
     files: z
       .array(z.strictObject({ path: z.string().min(1).max(4096), base64 }))
-      .max(MAX_FILES)
+      .max(MAX_INPUT_FILES)
       .optional(),
     labels: labels.optional(),
     approvePlan: z.boolean().optional().describe("Plan first, and have each plan wait for a person, who may edit it"),

@@ -35,7 +35,7 @@ export function CopyButton({ text }: { text: string }) {
 }
 
 /** `navigator.clipboard` is missing on a page that comes over plain HTTP from another machine. */
-function copy(text: string): boolean {
+export function copy(text: string): boolean {
   const fill = (event: ClipboardEvent) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();

@@ -1,0 +1,50 @@
+import { Skeleton, UnstyledButton } from "@mantine/core";
+import { useQuery } from "@tanstack/react-query";
+import { LoaderCircle } from "lucide-react";
+import { api } from "../base/api";
+import { useWords } from "../base/words";
+import { useDescription } from "../computer/describe";
+import { Chart } from "../parts/chart";
+import { show, useFeed, useTask, useView } from "../task/context";
+import type { Action } from "../task/timeline";
+import css from "./action-row.module.css";
+import { words } from "./words";
+
+export function ActionRow({ action }: { action: Action }) {
+  const t = useWords(words);
+  const { icon: Icon, verb, subject } = useDescription(action);
+  const { call, result, endedAt, eventId } = action;
+  const remark = result ? result.isError && t.failed : endedAt && t.notRun;
+  return (
+    <>
+      <UnstyledButton
+        className={css.action}
+        aria-current={useView().call === call.id}
+        onClick={() => show({ pane: "computer", call: call.id })}
+      >
+        {endedAt ? <Icon size={14} /> : <UnderWay icon={Icon} />}
+        <span>{verb}</span>
+        <span className={css.subject}>{subject}</span>
+        {remark && <span data-error={result?.isError}>{remark}</span>}
+      </UnstyledButton>
+      {result?.chart && <DrawnChart path={result.chart} eventId={eventId} />}
+    </>
+  );
+}
+
+/** Nothing spins while the task waits. */
+function UnderWay({ icon: Icon }: Pick<ReturnType<typeof useDescription>, "icon">) {
+  return useTask().status === "running" ? <LoaderCircle size={14} className="spins" /> : <Icon size={14} />;
+}
+
+/** Nothing is shown of one whose file has been deleted. */
+function DrawnChart({ path, eventId }: { path: string; eventId: number }) {
+  const { id } = useFeed();
+  const { data, error } = useQuery({
+    queryKey: ["chart file", id, path, eventId],
+    queryFn: async () => new TextDecoder().decode(await api.readFile(id, path)),
+    staleTime: Number.POSITIVE_INFINITY,
+  });
+  if (data === undefined && error) return null;
+  return <div className={css.chart}>{data === undefined ? <Skeleton h={326} /> : <Chart spec={data} />}</div>;
+}

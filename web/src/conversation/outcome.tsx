@@ -1,0 +1,66 @@
+import { Alert, Button, Group, Stack, Text } from "@mantine/core";
+import { Play, TriangleAlert } from "lucide-react";
+import { api } from "../base/api";
+import { commonWords } from "../base/common-words";
+import { useCommand } from "../base/queries";
+import { useWords } from "../base/words";
+import { Code } from "../parts/code";
+import { StatusIcon } from "../parts/status";
+import { useTask } from "../task/context";
+import { Verdict } from "../task/verdict";
+import css from "./conversation.module.css";
+import { FileCards } from "./file-cards";
+import { words } from "./words";
+
+/** How an ended task stands, with what it hands back. */
+export function Outcome() {
+  const t = useWords(words);
+  const common = useWords(commonWords);
+  const { id, status, reason, verifiedBy, files, output, checkFilesChanged = [] } = useTask();
+  const resume = useCommand(() => api.resume(id), { refreshes: ["tasks"] });
+  const isDone = status === "completed";
+  return (
+    <Stack gap={10} py={3}>
+      {output !== undefined && <Code text={JSON.stringify(output, null, 2)} language="json" maxHeight={320} />}
+      <FileCards files={files} />
+      {checkFilesChanged.length > 0 && (
+        <Alert color="orange" p="xs" role="note" icon={<TriangleAlert size={18} />}>
+          {t.checkChanged} {checkFilesChanged.join(", ")}
+        </Alert>
+      )}
+      <div className={css.outcome} data-done={isDone || undefined}>
+        <Group gap={8} justify="space-between">
+          <Group gap={8}>
+            <StatusIcon status={status} />
+            <Text size="sm" fw={600}>
+              {common.status[status]}
+            </Text>
+            {isDone && (
+              <Text size="sm" c="dimmed">
+                {verifiedBy ? common.verifiedBy[verifiedBy] : t.notVerified}
+              </Text>
+            )}
+          </Group>
+          <Verdict />
+        </Group>
+        {reason && <p className={css.plain}>{reason}</p>}
+        {!isDone && (
+          <Group gap="sm">
+            <Button
+              size="xs"
+              variant="default"
+              leftSection={<Play size={13} />}
+              loading={resume.isPending}
+              onClick={() => resume.mutate()}
+            >
+              {t.resume}
+            </Button>
+            <Text size="xs" c="dimmed" flex={1}>
+              {t.goOn}
+            </Text>
+          </Group>
+        )}
+      </div>
+    </Stack>
+  );
+}

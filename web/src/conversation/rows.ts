@@ -1,0 +1,37 @@
+// Which events the conversation shows.
+import type { StoredEvent } from "@tenax/core/events";
+import { objectOf, textOf } from "@tenax/core/json";
+import { hasEnded } from "@tenax/core/task";
+import type { Timeline } from "../task/timeline";
+
+/** What these do has a row of its own kind: a plan, a question, an answer. */
+const SHOWN_OTHERWISE = ["planning", "ask_human", "terminate"];
+
+/** Open questions, and how the task stands, are not among them: they stay at the end. */
+export function rowsOf({ events, actions, resolutions }: Timeline, onlyStep: string | undefined): StoredEvent[] {
+  const latestStatus = events.findLast(({ event }) => event.type === "status");
+  return events.filter((stored) => {
+    const { event } = stored;
+    if (onlyStep !== undefined && event.step !== onlyStep) return false;
+    switch (event.type) {
+      case "tool_call":
+        return (
+          !SHOWN_OTHERWISE.includes(event.data.name) ||
+          stepsAnswerIn(event) ||
+          actions.get(event.data.id)?.result?.isError
+        );
+      case "step":
+        return event.data.status !== "not_started";
+      case "pending":
+        return resolutions.has(event.data.id);
+      case "status":
+        return hasEnded(event.data.status) && stored !== latestStatus;
+      default:
+        return event.type !== "tool_result" && event.type !== "resolved";
+    }
+  });
+}
+
+/** The root's answer comes as a message. A step's is only in its call. */
+export const stepsAnswerIn = ({ step, data }: Extract<StoredEvent["event"], { type: "tool_call" }>): string =>
+  step !== undefined && data.name === "terminate" ? textOf(objectOf(data.arguments).answer) : "";

@@ -1,0 +1,71 @@
+import { defineWords } from "../base/words";
+
+export const words = defineWords(
+  {
+    title: "New task",
+    heading: "What shall I take on?",
+    promise: "Hand over a job and walk away. Tenax checks its work, and asks when it must.",
+    prompt: "Task",
+    placeholder: "Describe the job. Drop or paste files here.",
+    start: "Start the task",
+    agent: "Agent",
+    model: "Model",
+    options: "Options",
+    asks: "Ask before every change",
+    approvesPlan: "Let me edit the plan before it runs",
+    isOffline: "No network",
+    repo: "Repository",
+    repoAdvice: "A git URL, or a folder on the server. Tenax works on a copy.",
+    check: "Check",
+    checkAdvice: "A command that must succeed before the task counts as done.",
+    usd: "Ask before spending more than",
+    examplesTitle: "Examples",
+    examples: {
+      weather: {
+        title: "Chart the weather",
+        prompt: "Look up this week's weather in Beijing and draw it as a line chart.",
+      },
+      data: {
+        title: "Analyse a spreadsheet",
+        prompt: "Find the three most important trends in the attached file, chart each, and write a one-page report.",
+      },
+      research: {
+        title: "Research a question",
+        prompt: "Compare PostgreSQL and SQLite for a small web service, with sources, and recommend one.",
+      },
+      code: {
+        title: "Build a small tool",
+        prompt: "Build a mortgage calculator as one HTML page, and test its arithmetic.",
+      },
+    },
+  },
+  {
+    title: "新任务",
+    heading: "有什么任务交给我？",
+    promise: "交代完就可以离开。Tenax 会核验自己的成果，必要时再来问你。",
+    prompt: "任务",
+    placeholder: "描述任务，也可以把文件拖入或粘贴到这里。",
+    start: "开始任务",
+    agent: "智能体",
+    model: "模型",
+    options: "选项",
+    asks: "每次修改前都先问我",
+    approvesPlan: "执行前让我编辑计划",
+    isOffline: "禁止联网",
+    repo: "代码仓库",
+    repoAdvice: "git 地址，或服务器上的文件夹。Tenax 只在副本上工作。",
+    check: "检查命令",
+    checkAdvice: "这条命令成功后，任务才算完成。",
+    usd: "花费超过此金额前先问我",
+    examplesTitle: "示例",
+    examples: {
+      weather: { title: "绘制天气图表", prompt: "查询北京本周的天气，并画成折线图。" },
+      data: { title: "分析表格", prompt: "找出附件中最重要的三个趋势，分别作图，并写一页报告。" },
+      research: {
+        title: "调研问题",
+        prompt: "比较 PostgreSQL 和 SQLite 哪个更适合小型 Web 服务，注明来源并给出建议。",
+      },
+      code: { title: "制作小工具", prompt: "用单个 HTML 页面做一个房贷计算器，并测试它的计算结果。" },
+    },
+  },
+);
