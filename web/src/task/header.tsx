@@ -1,3 +1,42 @@
+import { Group, Title } from "@mantine/core";
+import { oneLine } from "@tenax/core/text";
+import { IconButton } from "../parts/buttons";
+import { StatusBadge, StatusIcon, shownStatusOf } from "../parts/status";
+import { useControls } from "../tasks/controls";
+import { useTask } from "./context";
+import { TaskDetails } from "./details";
+import { TaskMenu } from "./menu";
+
 export function TaskHeader() {
-  return null;
+  const task = useTask();
+  const controls = useControls(task);
+  const status = shownStatusOf(task);
+  return (
+    <Group
+      h={{ base: 44, sm: 52 }}
+      pl={{ base: 14, sm: 20 }}
+      pr={{ base: 8, sm: 12 }}
+      gap={4}
+      flex="none"
+      wrap="nowrap"
+    >
+      <Group flex={1} miw={0} gap="xs" wrap="nowrap">
+        <Group hiddenFrom="sm">
+          <StatusIcon status={status} />
+        </Group>
+        <Title order={1} fz="md" miw={0} textWrap="nowrap" style={{ overflow: "hidden", textOverflow: "ellipsis" }}>
+          {oneLine(task.prompt, 200)}
+        </Title>
+        <Group visibleFrom="sm" flex="none" role="status">
+          <StatusBadge status={status} />
+        </Group>
+      </Group>
+      <TaskDetails />
+      {controls.map(({ verb, icon, label, isPending, run }) => (
+        // Pause and resume are one button, which keeps the focus.
+        <IconButton key={String(verb === "cancel")} icon={icon} label={label} loading={isPending} onClick={run} />
+      ))}
+      <TaskMenu />
+    </Group>
+  );
 }
