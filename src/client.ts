@@ -20,6 +20,10 @@ export interface TaskQuery {
   status?: TaskStatus[];
   /** Each as name:value. */
   label?: string[];
+  /** Words that are all in the prompt or the id, in any case. */
+  q?: string;
+  /** Only tasks that wait with a pending item. */
+  pending?: boolean;
   limit?: number;
   next?: string;
 }

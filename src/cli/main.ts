@@ -77,6 +77,7 @@ withTaskOptions(taskCommand("run <prompt>", 'run a task to its end; "-" reads th
 taskCommand("ls", "list tasks, newest first")
   .option("--status <status>", "only these; may be repeated", collect)
   .option("--label <name:value>", "only with these; may be repeated", collect)
+  .option("--search <words>", "only with all these words in the prompt or the id")
   .option("--limit <count>", "at most this many", "30")
   .action(async (options) => exitWith(await (await verbs()).list(loadSettings(), options)));
 

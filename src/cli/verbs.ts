@@ -31,9 +31,12 @@ export async function withClient(settings: Settings, use: (client: TenaxClient, 
   return EXIT.ok;
 }
 
-export function list(settings: Settings, { json, ...query }: Output & TaskQuery): Promise<number> {
+export function list(
+  settings: Settings,
+  { json, search, ...query }: Output & TaskQuery & { search?: string },
+): Promise<number> {
   return withClient(settings, async (client, isOffline) => {
-    const page = await client.list(query);
+    const page = await client.list({ ...query, q: search });
     const open = page.tasks.find(({ status }) => !hasEnded(status));
     if (isOffline && open) warnIfStalled(open);
     if (json) return printJson(page);

@@ -1,6 +1,7 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { TASK_STATUSES } from "../core/task.js";
+import { MAX_SEARCH_CHARS, wordsIn } from "../core/task-search.js";
 import {
   idempotencyKeySchema,
   messageSchema,
@@ -30,6 +31,8 @@ const pairsOf = (labels: string[]) =>
 const listQuery = z.object({
   status: several(z.enum(TASK_STATUSES), ",").optional().describe("Any of these"),
   label: labelsQuery.optional().describe("All of these, each as name:value"),
+  q: z.string().max(MAX_SEARCH_CHARS).optional().describe("Words that are all in the prompt or the id, in any case"),
+  pending: z.enum(["true", "false"]).optional().describe("true: only tasks that wait with a pending item"),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   next: z.string().optional().describe("The `next` of the page before"),
 });
@@ -67,12 +70,16 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       },
     }),
     async (c) => {
-      const { status, label = [], limit, next } = c.req.valid("query");
-      const labels = pairsOf(label);
-      return c.json(
-        await tasks.list({ statuses: status?.length ? status : undefined, labels, limit, before: next }),
-        200,
-      );
+      const { status, label = [], q = "", pending, limit, next } = c.req.valid("query");
+      const page = await tasks.list({
+        statuses: status?.length ? status : undefined,
+        labels: pairsOf(label),
+        words: wordsIn(q),
+        isPending: pending === "true",
+        limit,
+        before: next,
+      });
+      return c.json(page, 200);
     },
   );
 

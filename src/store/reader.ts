@@ -1,16 +1,25 @@
+import { setImmediate as giveWay } from "node:timers/promises";
 import { type Kysely, sql } from "kysely";
 import type { Entry, EntryKind, ThreadRef, TurnRef } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { EventQuery, StoredEvent, TaskEvent } from "../core/events.js";
 import { hasEnded, TASK_STATUSES, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
+import { hasWords } from "../core/task-search.js";
 import { History } from "./history.js";
 import type { Schema } from "./schema.js";
 import { entriesIn, selectEntries, selectTask, tasksIn } from "./statements.js";
 
+/** How many tasks a search reads before it lets other work in. */
+const SCAN_BATCH = 250;
+
 export interface TaskFilter {
   statuses?: readonly TaskStatus[];
   labels?: [name: string, value: string][];
+  /** Each is in the prompt or the id. */
+  words?: string[];
+  /** Only tasks that wait with a pending item. */
+  isPending?: boolean;
   /** Only tasks older than the one with this id. */
   before?: string;
   limit: number;
@@ -36,19 +45,51 @@ export class JournalReader {
   }
 
   /** Newest first: ids sort by time. */
-  async list({ statuses, labels = [], before, limit }: TaskFilter): Promise<TaskRecord[]> {
-    let query = tasksIn(this.db).orderBy("id", "desc").limit(limit);
+  async list(filter: TaskFilter): Promise<TaskRecord[]> {
+    if (filter.words?.length || filter.isPending) return this.scan(filter);
+    return (await this.indexed(filter).limit(filter.limit).execute()).map(toRecord);
+  }
+
+  /** What the indexes can tell of the filter, from the id `oldest` on. */
+  private indexed({ statuses, labels = [], before }: Omit<TaskFilter, "limit">, oldest?: string) {
+    let query = tasksIn(this.db).orderBy("id", "desc");
     if (statuses) query = query.where("status", "in", statuses);
     if (before) query = query.where("id", "<", before);
+    if (oldest) query = query.where("id", ">=", oldest);
     for (const [name, value] of labels) {
-      const labelled = this.db
-        .selectFrom("labels")
-        .select("task_id")
-        .where("name", "=", name)
-        .where("value", "=", value);
+      let labelled = this.db.selectFrom("labels").select("task_id").where("name", "=", name).where("value", "=", value);
+      if (before) labelled = labelled.where("task_id", "<", before);
+      if (oldest) labelled = labelled.where("task_id", ">=", oldest);
       query = query.where("id", "in", labelled);
     }
-    return (await query.execute()).map(toRecord);
+    return query;
+  }
+
+  /** For what no index has. SQL drops the rows whose JSON lacks the text, and the rest are read to make sure. */
+  private async scan({ words = [], isPending, labels, limit, ...range }: TaskFilter): Promise<TaskRecord[]> {
+    if (isPending) range.statuses = (range.statuses ?? TASK_STATUSES).filter((status) => status === "waiting");
+    const fits = ({ id, spec, state }: TaskRecord) =>
+      hasWords(`${id} ${spec.prompt}`, words) && (!isPending || state.pending.length > 0);
+    const found: TaskRecord[] = [];
+    for (;;) {
+      const last = this.indexed(range)
+        .clearSelect()
+        .select("id")
+        .limit(1)
+        .offset(SCAN_BATCH - 1);
+      const oldest = (await last.executeTakeFirst())?.id;
+      let batch = this.indexed({ ...range, labels }, oldest);
+      if (isPending) batch = batch.where("state", "like", '%"pending":[{%');
+      for (const word of words) {
+        // SQLite knows the cases of ASCII letters alone, so any character may stand for another letter.
+        const pattern = patternFor(word).replace(/(?!\p{ASCII})\p{Cased}/gu, "_");
+        batch = batch.where(sql<boolean>`lower(id || ' ' || spec) like lower(${pattern}) escape '!'`);
+      }
+      found.push(...(await batch.execute()).map(toRecord).filter(fits));
+      if (!oldest || found.length >= limit) return found.slice(0, limit);
+      range.before = oldest;
+      await giveWay();
+    }
   }
 
   async findByKey(idempotencyKey: string): Promise<{ task_id: string; digest: string | null } | undefined> {
@@ -142,10 +183,7 @@ export class JournalReader {
   /** The latest entries before `turn` that have all the words, in any case of their Latin letters. */
   async search(ref: TurnRef, words: string[], limit: number): Promise<Entry[]> {
     let query = entriesIn(this.db, ref).where("turn", "<", ref.turn).where("kind", "!=", "compaction");
-    for (const word of words) {
-      const pattern = `%${JSON.stringify(word).slice(1, -1).replace(/[%_!]/g, "!$&")}%`;
-      query = query.where(sql<boolean>`lower(body) like lower(${pattern}) escape '!'`);
-    }
+    for (const word of words) query = query.where(sql<boolean>`lower(body) like lower(${patternFor(word)}) escape '!'`);
     return (await query.orderBy("turn", "desc").limit(limit).execute()).map(toEntry);
   }
 
@@ -239,6 +277,9 @@ export class JournalReader {
     });
   }
 }
+
+/** For `like … escape '!'`: JSON that has the word in a string. */
+const patternFor = (word: string) => `%${JSON.stringify(word).slice(1, -1).replace(/[%_!]/g, "!$&")}%`;
 
 function toEntry(row: Omit<Schema["entries"], "task_id" | "thread" | "after_event">): Entry {
   return { ...row, body: JSON.parse(row.body) };
