@@ -5,11 +5,12 @@ import { describe, expect, test } from "vitest";
 import { exitCodeOfReport } from "../../src/cli/evaluation-output.js";
 import { variantsOf } from "../../src/cli/evaluation-variants.js";
 import { describeReport } from "../../src/cli/evaluation-views.js";
+import { percent } from "../../src/core/eval-numbers.js";
 import { chanceOfGain, passInterval } from "../../src/core/eval-statistics.js";
 import { summarize } from "../../src/core/eval-summary.js";
 import { htmlOf } from "../../src/evals/reports/html.js";
 import { junitOf } from "../../src/evals/reports/junit.js";
-import { percent, reportOf } from "../../src/evals/reports/report.js";
+import { reportOf } from "../../src/evals/reports/report.js";
 
 const ENDS = {
   P: { state: "passed", status: "completed" },

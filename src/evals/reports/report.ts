@@ -1,5 +1,6 @@
 // What a report says, in the words that the terminal, the HTML page and the JUnit file share.
 import { formatAmount } from "../../core/budget.js";
+import { describeChance, describePoints, percent } from "../../core/eval-numbers.js";
 import type { Tally } from "../../core/eval-statistics.js";
 import {
   type Column,
@@ -34,11 +35,6 @@ export function reportOf(evaluations: Evaluation[], threshold?: number): Report 
   const last = columns.at(-1);
   const gate = last && threshold !== undefined ? gateOf(last, threshold) : undefined;
   return { evaluations, columns, faults: last?.evaluation.faults ?? [], gate, ...summarize(evaluations) };
-}
-
-/** Rounding never makes all of nearly all, or none of a few. */
-export function percent(share: number): string {
-  return `${share > 0 && share < 1 ? Math.min(Math.max(Math.round(share * 100), 1), 99) : share * 100}%`;
 }
 
 export const describeRate = ({ passRate }: VariantSummary) => (passRate === undefined ? NOTHING : percent(passRate));
@@ -98,15 +94,13 @@ export function describeComparison(comparison: Comparison): { headline: string; 
   const { cases, difference, pValue, isWithinNoise, better, worse } = comparison;
   if (cases === 0)
     return { headline: `${variant} cannot be compared with ${baseline}.`, detail: "No case was graded in both." };
-  const points = Number((difference * 100).toFixed(1));
-  const chance = pValue < 0.001 ? "p < 0.001" : `p = ${Number(pValue.toPrecision(2))}`;
   const moved = better.length + worse.length > 0;
   return {
     headline: isWithinNoise
       ? `${variant} against ${baseline}: ${moved ? "the difference is within noise" : "no difference"}.`
       : `${variant} did ${difference > 0 ? "better" : "worse"} than ${baseline}.`,
     detail:
-      `${points > 0 ? "+" : ""}${points} points over the ${count(cases, "case")} graded in both (${chance}).` +
+      `${describePoints(difference)} points over the ${count(cases, "case")} graded in both (${describeChance(pValue)}).` +
       (isWithinNoise && moved ? " Chance alone could give this. More repeats or more cases would tell." : ""),
   };
 }
