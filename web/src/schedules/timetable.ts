@@ -1,0 +1,56 @@
+// A schedule's times: as a person chooses them, as the API takes them, and in words.
+import type { NewSchedule } from "@tenax/core/schedule";
+import cronstrue from "cronstrue";
+import "cronstrue/locales/zh_CN";
+import { type Language, LOCALES } from "../base/words";
+import { words } from "./words";
+
+export type Timetable = Pick<NewSchedule, "cron" | "every">;
+
+export interface Choice {
+  repeat: keyof typeof words.en.repeats;
+  amount: string;
+  unit: keyof typeof words.en.units;
+  /** 0 is Sunday. */
+  day: string;
+  /** Such as 07:30. */
+  time: string;
+  cron: string;
+}
+
+export const FIRST_CHOICE: Choice = { repeat: "daily", amount: "30", unit: "m", day: "1", time: "09:00", cron: "" };
+
+export function timetableOf({ repeat, amount, unit, day, time, cron }: Choice): Timetable {
+  if (repeat === "interval") return { every: amount + unit };
+  if (repeat === "cron") return { cron: cron.trim() };
+  const [hour, minute] = time.split(":").map(Number);
+  return { cron: `${minute} ${hour} * * ${{ daily: "*", weekdays: "1-5", weekly: day }[repeat]}` };
+}
+
+const UNITS: Record<string, string> = { s: "second", m: "minute", h: "hour", d: "day", w: "week" };
+
+function describeInterval(every: string, language: Language): string | undefined {
+  const parts = [...every.replace(/\s/g, "").matchAll(/(\d+)([smhdw])/g)].map(([, amount, unit = ""]) =>
+    Number(amount).toLocaleString(LOCALES[language], { style: "unit", unit: UNITS[unit], unitDisplay: "long" }),
+  );
+  return parts.length > 0 ? words[language].every(parts.join(" ")) : undefined;
+}
+
+function describeCron(cron: string, language: Language): string | undefined {
+  // Only the wordy form says "every day", and for other lines it says too much.
+  const verbose = /^\d+ [\d,]+ \* \* \*$|^@(daily|midnight)$/.test(cron);
+  try {
+    const text = cronstrue.toString(cron, {
+      locale: LOCALES[language].replace("-", "_"),
+      use24HourTimeFormat: true,
+      verbose,
+    });
+    return language === "zh" ? text.replaceAll(", ", "，") : text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined for what cannot be read. It is the server that decides what is valid. */
+export const describeTimetable = ({ cron = "", every }: Timetable, language: Language): string | undefined =>
+  every === undefined ? describeCron(cron, language) : describeInterval(every, language);
