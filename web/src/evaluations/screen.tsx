@@ -1,5 +1,8 @@
-import { Page } from "../parts/page";
+import { useRoute } from "wouter";
+import { EvaluationList } from "./list";
+import { Report } from "./report";
 
 export default function EvaluationsScreen() {
-  return <Page title="Evaluations">{null}</Page>;
+  const [isReport, params] = useRoute("/evaluations/:id");
+  return isReport ? <Report key={params.id} id={params.id} /> : <EvaluationList />;
 }
