@@ -1,10 +1,37 @@
-import type { FileInfo } from "../core/task.js";
-import type { Transport } from "./transport.js";
+import type { FileList, Preview } from "../core/files.js";
+import { ApiError, type Transport } from "./transport.js";
 
 export class FileClient {
   constructor(private readonly transport: Transport) {}
 
-  list(taskId: string): Promise<{ files: FileInfo[] }> {
-    return this.transport.json("GET", `/v1/tasks/${encodeURIComponent(taskId)}/files`);
+  list(taskId: string): Promise<FileList> {
+    return this.transport.json("GET", pathOf(taskId, "files"));
+  }
+
+  /** `version` changes whenever the file is written. */
+  async stat(taskId: string, path: string): Promise<{ size: number; version: string }> {
+    const headers = await this.head(pathOf(taskId, "files", path));
+    return { size: Number(headers.get("content-length")), version: headers.get("etag") ?? "" };
+  }
+
+  /** Throws if the workspace is too large for a zip. */
+  async checkArchive(taskId: string): Promise<void> {
+    await this.head(pathOf(taskId, "archive"));
+  }
+
+  preview(taskId: string, options: { scripts?: boolean } = {}): Promise<Preview> {
+    return this.transport.json("POST", pathOf(taskId, "previews"), options);
+  }
+
+  private async head(path: string): Promise<Headers> {
+    const response = await this.transport.request(path, { method: "HEAD" }).catch((error) => {
+      if (!(error instanceof ApiError)) throw error;
+      // Only a body names the cause.
+      return this.transport.request(path);
+    });
+    await response.body?.cancel();
+    return response.headers;
   }
 }
+
+const pathOf = (...parts: string[]) => `/v1/tasks/${parts.map(encodeURIComponent).join("/")}`;

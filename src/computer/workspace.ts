@@ -13,6 +13,7 @@ const MAX_LINKS = 40;
 const MAX_DEPTH = 64;
 /** Linux can name a folder by its open descriptor, which no later swap of a parent for a link can redirect. */
 const CAN_PIN = existsSync("/proc/self/fd");
+const HIDDEN_OR_INSTALLED = /^\.|^(node_modules|__pycache__|venv)$/;
 
 export interface WorkspaceEntry {
   path: string;
@@ -72,11 +73,11 @@ export class Workspace {
   }
 
   /** An ordinary file, open for reading. The caller closes it. */
-  async open(path: string): Promise<{ file: FileHandle; size: number }> {
+  async open(path: string): Promise<{ file: FileHandle; size: number; modifiedAt: number }> {
     // O_NONBLOCK, because opening a FIFO would wait for ever.
     const file = await this.at(path, false, (pinned) => open(pinned, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
     const stats = await file.stat();
-    if (stats.isFile()) return { file, size: stats.size };
+    if (stats.isFile()) return { file, size: stats.size, modifiedAt: stats.mtimeMs };
     await file.close();
     throw new Refusal(
       "invalid",
@@ -120,13 +121,13 @@ export class Workspace {
     await this.at(path, false, (pinned) => rm(pinned, { force: true }));
   }
 
-  /** Files and folders below `path`, shallow ones first, without links, hidden names or installed packages. */
-  async *walk(path = ".", maxDepth = MAX_DEPTH): AsyncGenerator<WorkspaceEntry> {
+  /** Files and folders below `path`, shallow ones first, without links, Python environments or `skipped` names. */
+  async *walk(path = ".", maxDepth = MAX_DEPTH, skipped = HIDDEN_OR_INSTALLED): AsyncGenerator<WorkspaceEntry> {
     const folders = [{ path: await this.resolve(path), depth: 1 }];
     for (const { path: folder, depth } of folders) {
       const names = (await readdir(join(this.root, folder)).catch(() => [])).sort();
       if (depth > 1 && names.includes("pyvenv.cfg")) continue;
-      for (const name of names.filter((each) => !/^\.|^(node_modules|__pycache__|venv)$/.test(each))) {
+      for (const name of names.filter((each) => !skipped.test(each))) {
         const entry = join(folder, name);
         const stats = await lstat(join(this.root, entry)).catch(() => undefined);
         if (!stats || !(stats.isFile() || stats.isDirectory())) continue;

@@ -2,12 +2,17 @@ import { Readable } from "node:stream";
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
+import { MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_LISTED_FILES } from "../core/files.js";
 import type { FileInfo } from "../core/task.js";
+import { formatBytes } from "../core/text.js";
 import type { TaskService } from "../tasks/service.js";
+import { filesToArchive, zipOf } from "./archive.js";
+import { fileResponse } from "./file-response.js";
 import { answer, fileSchema, refusals, taskParams } from "./shapes.js";
 
-const MAX_LISTED = 10_000;
-const bytes = { "application/octet-stream": { schema: z.string().meta({ format: "binary" }) } };
+const binary = { schema: z.string().meta({ format: "binary" }) };
+const bytes = { "application/octet-stream": binary };
+const listSchema = z.object({ files: z.array(fileSchema), isCut: z.boolean().describe("There are more files") });
 /** A workspace's files are a model's work, so a browser must never run one as a page of this server. */
 const INERT = {
   "content-disposition": "attachment",
@@ -21,16 +26,43 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
       method: "get",
       path: "/v1/tasks/{id}/files",
       operationId: "listFiles",
-      summary: `List up to ${MAX_LISTED} files of the workspace, without hidden ones and installed packages`,
+      summary: `List up to ${MAX_LISTED_FILES} files of the workspace, without hidden ones and installed packages`,
       request: { params: taskParams },
-      responses: { 200: answer("The files", z.object({ files: z.array(fileSchema) })), ...refusals },
+      responses: { 200: answer("The files", listSchema), ...refusals },
     }),
     async (c) => {
       const files: FileInfo[] = [];
       for await (const { path, size, isFolder } of (await tasks.workspace(c.req.valid("param").id)).walk()) {
-        if (!isFolder && files.push({ path, size }) === MAX_LISTED) break;
+        if (isFolder) continue;
+        if (files.length === MAX_LISTED_FILES) return c.json({ files, isCut: true }, 200);
+        files.push({ path, size });
       }
-      return c.json({ files }, 200);
+      return c.json({ files, isCut: false }, 200);
+    },
+  );
+
+  app.openapi(
+    createRoute({
+      method: "get",
+      path: "/v1/tasks/{id}/archive",
+      operationId: "getArchive",
+      summary: "The workspace as a zip, without links, installed packages, .git and .tenax",
+      description: `More than ${MAX_ARCHIVE_FILES} files or ${formatBytes(MAX_ARCHIVE_BYTES)} are refused with 413.`,
+      request: { params: taskParams },
+      responses: { 200: { description: "The zip", content: { "application/zip": binary } }, ...refusals },
+    }),
+    async (c) => {
+      const { id } = c.req.valid("param");
+      const workspace = await tasks.workspace(id);
+      const files = await filesToArchive(workspace);
+      const headers = {
+        ...INERT,
+        "content-type": "application/zip",
+        "content-disposition": `attachment; filename="${encodeURIComponent(id)}.zip"`,
+      };
+      if (c.req.method === "HEAD") return new Response(null, { headers });
+      const zip = Readable.from(zipOf(workspace, files), { objectMode: false });
+      return new Response(Readable.toWeb(zip) as ReadableStream, { headers });
     },
   );
 
@@ -45,18 +77,12 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
     operationId: "getFile",
     summary: "Read a file of the workspace",
     request: { params },
-    responses: { 200: { description: "Its bytes", content: bytes }, ...refusals },
+    responses: { 200: { description: "Its bytes. The ETag changes when it is written", content: bytes }, ...refusals },
   });
   app.get(route, async (c) => {
     const { id, path: name } = c.req.param();
-    const { file, size } = await (await tasks.workspace(id)).open(name);
     const type = getMimeType(name)?.split(";")[0] ?? "application/octet-stream";
-    const headers = { ...INERT, "content-type": type, "content-length": String(size) };
-    if (size > 0 && c.req.method !== "HEAD") {
-      return new Response(Readable.toWeb(file.createReadStream({ end: size - 1 })) as ReadableStream, { headers });
-    }
-    await file.close();
-    return new Response(null, { headers });
+    return fileResponse(c, await (await tasks.workspace(id)).open(name), { ...INERT, "content-type": type });
   });
 
   app.openAPIRegistry.registerPath({

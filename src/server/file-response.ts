@@ -1,0 +1,20 @@
+import { Readable } from "node:stream";
+import type { Context } from "hono";
+import type { Workspace } from "../computer/workspace.js";
+
+export type OpenFile = Awaited<ReturnType<Workspace["open"]>>;
+
+/** Streams a file as it was when opened, and closes it. */
+export async function fileResponse(
+  c: Context,
+  { file, size, modifiedAt }: OpenFile,
+  given: Record<string, string>,
+): Promise<Response> {
+  const headers = { ...given, "content-length": String(size), etag: `"${size}-${modifiedAt}"` };
+  if (size > 0 && c.req.method !== "HEAD") {
+    const stream = file.createReadStream({ start: 0, end: size - 1 });
+    return new Response(Readable.toWeb(stream) as ReadableStream, { headers });
+  }
+  await file.close();
+  return new Response(null, { headers });
+}
