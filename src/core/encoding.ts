@@ -14,7 +14,7 @@ export function encodingOf(bytes: Uint8Array): string | undefined {
   return isChinese ? "gb18030" : "windows-1252";
 }
 
-export function textOf(bytes: Uint8Array): string | undefined {
+export function decodedText(bytes: Uint8Array): string | undefined {
   const encoding = encodingOf(bytes);
   return encoding && new TextDecoder(encoding).decode(bytes);
 }
@@ -36,5 +36,6 @@ function shareOf(pattern: RegExp, bytes: Uint8Array, encoding: string): number {
   if (first < 0) return 0;
   const sample = bytes.subarray(Math.max(0, first - 1), first + 32 * SAMPLE_BYTES);
   const text = new TextDecoder(encoding).decode(sample, { stream: true });
-  return (text.match(pattern)?.length ?? 0) / (text.match(/\P{ASCII}/gu)?.length ?? 1);
+  const beyondAscii = text.match(/\P{ASCII}/gu);
+  return beyondAscii ? (text.match(pattern)?.length ?? 0) / beyondAscii.length : 1;
 }

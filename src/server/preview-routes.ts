@@ -71,6 +71,8 @@ function guardsOf(own: string, runsScripts: boolean): Record<string, string> {
   ];
   return {
     "content-security-policy": policy.join("; "),
+    // Where a browser knows it, this also stops what the policy cannot: early connections, look-ups and WebRTC.
+    "connection-allowlist": "(response-origin)",
     // To a page with no origin, its own modules, fonts and data are another's.
     "access-control-allow-origin": "*",
     "cache-control": "no-store",

@@ -1,6 +1,6 @@
 import { useThrottledValue } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { textOf } from "@tenax/core/encoding";
+import { decodedText } from "@tenax/core/encoding";
 import { useEffect, useRef, useSyncExternalStore } from "react";
 import { api, queries } from "../base/api";
 import { useFeed } from "../task/context";
@@ -53,7 +53,7 @@ export const usePatch = (id: string) =>
     gcTime: 0,
   });
 
-const patchTextOf = (bytes: Uint8Array) => textOf(bytes) ?? new TextDecoder().decode(bytes);
+const patchTextOf = (bytes: Uint8Array) => decodedText(bytes) ?? new TextDecoder().decode(bytes);
 
 /** The version before stays in view while a new one loads. */
 export const useContent = <T>({ taskId, path, version }: Shown, select: (bytes: Uint8Array) => T) =>

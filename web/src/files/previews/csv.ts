@@ -37,6 +37,8 @@ export function tableOf(text: string): Table | undefined {
 
 /** The one that cuts the most lines into the same number of cells. */
 function delimiterOf(sample: string): string {
+  // One column of 12,5 or 1,234.5 under a name is not two columns.
+  if (/^[^,\n]*\n[-\d.,\n]*$/.test(sample) && !/[;|]/.test(sample)) return "\t";
   const scores = DELIMITERS.map((delimiter) => {
     const widths = recordsOf(sample, delimiter, SAMPLE_ROWS).records.map(({ length }) => length);
     return Math.max(0, ...widths.map((width) => (width > 1 ? widths.filter((each) => each === width).length : 0)));

@@ -1,5 +1,5 @@
 import { Box } from "@mantine/core";
-import { textOf } from "@tenax/core/encoding";
+import { decodedText } from "@tenax/core/encoding";
 import { type ReactNode, useMemo } from "react";
 import { useWords } from "../../base/words";
 import { Chart } from "../../parts/chart";
@@ -17,7 +17,7 @@ import { NoPreview } from "./no-preview";
 const MAX_MARKDOWN_CHARS = 300_000;
 const PROSE = ["txt", "log", "md", "markdown"];
 
-const decoded = (bytes: Uint8Array) => ({ text: textOf(bytes)?.replace(/\r\n?/g, "\n") });
+const decoded = (bytes: Uint8Array) => ({ text: decodedText(bytes)?.replace(/\r\n?/g, "\n") });
 
 export function WithText({ file, children }: { file: Shown; children(text: string): ReactNode }) {
   const t = useWords(fileWords);
