@@ -1,7 +1,100 @@
-import { type LucideIcon, Wrench } from "lucide-react";
+import { type JsonObject, objectOf, textOf } from "@tenax/core/json";
+import { oneLine } from "@tenax/core/text";
+import {
+  AppWindow,
+  BookOpen,
+  Brain,
+  Calculator,
+  Camera,
+  ChartColumn,
+  Clock,
+  Database,
+  Download,
+  FilePen,
+  FilePlus,
+  FileText,
+  Flag,
+  Globe,
+  History,
+  Keyboard,
+  ListChecks,
+  type LucideIcon,
+  MessageCircleQuestionMark,
+  MousePointerClick,
+  Plug,
+  Search,
+  Sparkles,
+  SquareCode,
+  SquareTerminal,
+  Undo2,
+  Wrench,
+} from "lucide-react";
+import { useWords } from "../base/words";
 import type { Action } from "../task/timeline";
+import { computerWords } from "./words";
+
+const SUBJECT_CHARS = 200;
+
+/** Without a subject, the server's summary gives it. The arguments are the model's own, and may be anything. */
+type Look = [icon: LucideIcon, verb: keyof typeof computerWords.en.verbs, subject?: unknown];
+
+function lookOf(name: string, args: JsonObject): Look | undefined {
+  switch (name) {
+    case "bash":
+      return [SquareTerminal, args.background === true ? "runInBackground" : "run", args.command];
+    case "python_execute":
+      return [SquareCode, "python", args.code];
+    case "job":
+      return [SquareTerminal, args.command === "kill" ? "killJob" : "awaitJob", args.id];
+    case "str_replace_editor":
+      if (args.command === "view") return [FileText, "view", args.path];
+      if (args.command === "create") return [FilePlus, "create", args.path];
+      return args.command === "undo_edit" ? [Undo2, "undo", args.path] : [FilePen, "edit", args.path];
+    case "web_search":
+      return [Search, "search", args.query];
+    case "web_fetch":
+      return args.saveAs ? [Download, "download", args.url] : [Globe, "fetch", args.url];
+    case "browser":
+      if (args.action === "click") return [MousePointerClick, "click", args.ref];
+      if (args.action === "type") return [Keyboard, "type", args.text];
+      return args.action === "screenshot" ? [Camera, "screenshot", ""] : [AppWindow, "browse", args.url || undefined];
+    case "sql":
+      return [Database, "sql"];
+    case "chart":
+      return [ChartColumn, "chart"];
+    case "compare":
+      return [Calculator, "compare"];
+    case "remember":
+      return [Brain, "remember"];
+    case "recall":
+      return [Brain, "recall", args.query ?? ""];
+    case "search_knowledge":
+      return [BookOpen, "knowledge"];
+    case "search_history":
+      return [History, "history"];
+    case "skill":
+      return [Sparkles, "skill"];
+    case "find_tools":
+      return [Wrench, "findTools"];
+    case "planning":
+      return [ListChecks, "plan"];
+    case "sleep":
+      return [Clock, "sleep"];
+    case "ask_human":
+      return [MessageCircleQuestionMark, "ask"];
+    case "terminate":
+      return [Flag, args.status === "success" ? "finish" : "giveUp", args.answer ?? ""];
+  }
+}
 
 /** A call in one line, in the page's language: what is done, and to what. */
 export function useDescription({ call }: Action): { icon: LucideIcon; verb: string; subject: string } {
-  return { icon: Wrench, verb: call.name, subject: call.summary };
+  const { verbs } = useWords(computerWords);
+  const { name, summary } = call;
+  const [icon, verb, subject = summary.slice(name.length + 1)] = lookOf(name, objectOf(call.arguments)) ?? [
+    name.startsWith("mcp_") ? Plug : Wrench,
+    "use",
+    summary.replace(/^mcp_|:$/g, ""),
+  ];
+  return { icon, verb: verbs[verb], subject: oneLine(textOf(subject), SUBJECT_CHARS) };
 }

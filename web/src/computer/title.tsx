@@ -1,0 +1,89 @@
+import { Text, ThemeIcon } from "@mantine/core";
+import { useForceUpdate, useInterval } from "@mantine/hooks";
+import { GitFork, type LucideIcon, SquareTerminal } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { commonWords } from "../base/common-words";
+import { useFormats } from "../base/format";
+import { useWords } from "../base/words";
+import { IconButton } from "../parts/buttons";
+import { type ShownStatus, StatusIcon } from "../parts/status";
+import { useTask } from "../task/context";
+import { ForkDialog } from "../task/fork";
+import type { Action } from "../task/timeline";
+import { useDescription } from "./describe";
+import css from "./pane.module.css";
+import { computerWords } from "./words";
+
+export function ActionTitle({ action, needsApproval }: { action: Action; needsApproval: boolean }) {
+  const t = useWords(computerWords);
+  const { duration } = useFormats();
+  const step = useTask().plan?.steps.find(({ id }) => id === action.step)?.title ?? action.step;
+  // The pane may move on while the dialog is open.
+  const [forkAfter, setForkAfter] = useState<number>();
+  const { at, endedAt } = action;
+  const status = statusOf(action, needsApproval);
+  const facts = (
+    <>
+      {endedAt && <span>{duration((Date.parse(endedAt) - Date.parse(at)) / 1000)}</span>}
+      {status === "running" && <Elapsed since={at} />}
+      {step && <span title={step}>{step}</span>}
+    </>
+  );
+  return (
+    <Title {...useDescription(action)} status={status} facts={facts}>
+      <IconButton icon={GitFork} label={t.fork} onClick={() => setForkAfter(action.eventId)} />
+      {forkAfter && <ForkDialog afterEvent={forkAfter} onClose={() => setForkAfter(undefined)} />}
+    </Title>
+  );
+}
+
+export function OwnCommandTitle() {
+  const t = useWords(computerWords);
+  return <Title icon={SquareTerminal} verb={t.verbs.run} subject={t.ownCommand} status="running" />;
+}
+
+function statusOf({ call, result, endedAt }: Action, needsApproval: boolean): ShownStatus {
+  if (result) return result.isError ? "failed" : "completed";
+  if (endedAt) return "cancelled";
+  return needsApproval || call.name === "ask_human" ? "needs_you" : "running";
+}
+
+function Elapsed({ since }: { since: string }) {
+  useInterval(useForceUpdate(), 1000, { autoInvoke: true });
+  return <span>{useFormats().duration(Math.max(0, Math.floor((Date.now() - Date.parse(since)) / 1000)))}</span>;
+}
+
+interface Props {
+  icon: LucideIcon;
+  verb: string;
+  subject: string;
+  status: ShownStatus;
+  facts?: ReactNode;
+  children?: ReactNode;
+}
+
+function Title({ icon: Icon, verb, subject, status, facts, children }: Props) {
+  return (
+    <div className={css.title}>
+      <ThemeIcon size={36} variant="light" color="gray">
+        <Icon size={18} />
+      </ThemeIcon>
+      <div className={css.words}>
+        <Text component="h2" size="sm" truncate title={subject}>
+          <Text span inherit fw={600}>
+            {verb}
+          </Text>{" "}
+          {subject}
+        </Text>
+        <div className={css.facts}>
+          <span className={css.status} aria-hidden>
+            <StatusIcon status={status} size={12} />
+          </span>
+          <span>{useWords(commonWords).status[status]}</span>
+          {facts}
+        </div>
+      </div>
+      {children}
+    </div>
+  );
+}
