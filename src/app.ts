@@ -8,6 +8,7 @@ import { taskQueueOf } from "./core/protocol.js";
 import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
 import { EvaluationService } from "./evals/service.js";
+import type { Models } from "./model/models.js";
 import { SignIns } from "./server/access/sign-ins.js";
 import { createApi } from "./server/api.js";
 import { listen } from "./server/listen.js";
@@ -19,6 +20,7 @@ import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
 import { sweepRetention } from "./tasks/retention.js";
 import { ScheduleService } from "./tasks/schedules.js";
 import { TaskService } from "./tasks/service.js";
+import type { Administration } from "./tasks/services.js";
 import { WebhookOutbox } from "./tasks/webhook-outbox.js";
 import { loadWebhookKey } from "./tasks/webhooks.js";
 import { openTemporal, type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
@@ -105,9 +107,9 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     const sites = new Sites();
     teardown.add(() => sites.close());
     await sites.reopen(home.journal);
-    const running = computer && (await work(home, temporal, computer, webhookKey, teardown));
+    const { running, models } = computer ? await work(home, temporal, computer, webhookKey, teardown) : {};
 
-    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, temporal);
+    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, temporal, models);
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
     const stopping = new AbortController();
@@ -120,7 +122,14 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     ]);
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
-    settings.home.writeNote("server", { pid: process.pid, url: listener.url, model, startedAt, isTemporary });
+    settings.home.writeNote("server", {
+      pid: process.pid,
+      url: listener.url,
+      model,
+      startedAt,
+      isTemporary,
+      hasWorker: worker,
+    });
     teardown.add(async () => {
       if (isTemporary && !(await outbox.flush(LAST_WEBHOOKS_MS)))
         say("A webhook has not been delivered yet. It is tried again when Tenax next runs.");
@@ -149,7 +158,8 @@ export function startLoneWorker(settings: Settings): Promise<Running> {
     teardown.add(() => closeHome(home));
     const webhookKey = loadWebhookKey(settings);
     const target = await targetOf(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
-    return { ...(await work(home, target, await chooseComputer(settings), webhookKey, teardown)), stop: teardown.run };
+    const { running } = await work(home, target, await chooseComputer(settings), webhookKey, teardown);
+    return { ...running, stop: teardown.run };
   });
 }
 
@@ -168,7 +178,7 @@ export async function openOffline(
   return { handler, token: home.token, stop };
 }
 
-function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: Temporal) {
+function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: Temporal, models?: Models) {
   const taskQueue = taskQueueOf(home.journal.id);
   const dispatcher = new Dispatcher(home, new TaskWorkflows(connect, taskQueue));
   const urlOf = (id: string) => temporal && workflowUrl(temporal, id);
@@ -179,7 +189,10 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
     temporal && new ScheduleClocks(temporal, taskQueue),
   );
   const runner = new EvaluationRunner(home, tasks, dispatcher);
-  const services = { tasks, schedules, evaluations: new EvaluationService(home, tasks, runner), home };
+  let loading: Promise<Administration> | undefined;
+  const administration = () =>
+    (loading ??= import("./setup/administration.js").then(({ administer }) => administer({ home, models })));
+  const services = { tasks, schedules, evaluations: new EvaluationService(home, tasks, runner), home, administration };
   return { handler: createApi(services), dispatcher, runner, services };
 }
 
@@ -194,5 +207,6 @@ async function work(
   const worker = await startWorker(home, temporal, computer, webhookKey);
   teardown.add(() => Promise.race([worker.stop(), sleep(WORKER_STOP_MS, undefined, { ref: false })]));
   const broken = new Promise((resolve) => worker.done.catch(resolve));
-  return { sandbox: { kind: computer.kind, asksFirst: computer.asksFirst }, broken };
+  const sandbox = { kind: computer.kind, asksFirst: computer.asksFirst };
+  return { running: { sandbox, broken }, models: worker.models };
 }

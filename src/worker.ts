@@ -39,6 +39,7 @@ const HEARTBEAT_MS = 500;
 export interface RunningWorker {
   /** Rejects if the worker breaks. */
   done: Promise<unknown>;
+  models: Models;
   /** Commands run on, and the next worker attaches to them. */
   stop(): Promise<void>;
 }
@@ -85,6 +86,7 @@ export async function startWorker(
   void boxes.sweepUntil(stopping.signal, (error) => log.warn(`A sandbox could not be tidied up: ${messageOf(error)}`));
   return {
     done,
+    models,
     async stop() {
       stopping.abort();
       if (worker.getState() === "RUNNING") worker.shutdown();

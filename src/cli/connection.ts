@@ -78,7 +78,7 @@ function warnOfStaleServer({ model, home, server, configPath }: Settings, namesM
   if (!note) return;
   if (!namesModel && model && note.model && note.model !== describeModel(model))
     warn(`uses ${note.model}, not ${describeModel(model)}`);
-  else if ((statSync(configPath, { throwIfNoEntry: false })?.mtimeMs ?? 0) > note.startedAt)
+  else if ((statSync(configPath, { throwIfNoEntry: false })?.mtimeMs ?? 0) > (note.savedAt ?? note.startedAt))
     warn(`has not read the latest ${configPath}`);
 }
 

@@ -1,6 +1,7 @@
 import { messageOf, SetupError } from "../core/errors.js";
+import type { Finding } from "../core/findings.js";
 import { loadSettings } from "../settings/settings.js";
-import { type Finding, runChecks } from "../setup/checks.js";
+import { runChecks } from "../setup/checks.js";
 import { findServer } from "./connection.js";
 import { EXIT } from "./exit.js";
 import { outputColors as colors, print, printable, printJson, say } from "./terminal.js";

@@ -1,11 +1,11 @@
-import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { copyFileSync, existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { parse, stringify } from "smol-toml";
 import { SetupError } from "../core/errors.js";
 import { formatBytes, paragraphs } from "../core/text.js";
 import { LOCAL_WINDOW } from "../model/local-server.js";
 import { readText } from "../settings/read-text.js";
+import { rewrite } from "../settings/rewrite.js";
 import { type Environment, loadSettings, type Settings } from "../settings/settings.js";
 import { type Find, findAtNamedServer, findKeys, findLocalServers } from "../setup/discover.js";
 import { ensureLlama, ensureModelFile, OFFER, offeredUrl, SMALL_MODEL_TRUTH } from "../setup/local-model.js";
@@ -38,9 +38,8 @@ export async function init(env: Environment, options: InitOptions): Promise<numb
     find.reasons && (llm || !roles) ? { plan: { effort: "high" }, agent: ROUTINE, summarize: ROUTINE } : undefined;
   const added = stringify({ llm: find.llm, roles: efforts });
   settings.home.create();
-  mkdirSync(dirname(path), { recursive: true });
   if (llm) copyFileSync(path, `${path}.old`);
-  writeFileSync(path, `${paragraphs((llm ? stringify(others) : before).trim(), added.trim())}\n`, { mode: 0o600 });
+  rewrite(path, `${paragraphs((llm ? stringify(others) : before).trim(), added.trim())}\n`, "TENAX_CONFIG", 0o600);
 
   print(`Tenax will use ${printable(find.llm.model ?? "")}, from ${find.source}.`);
   print(`That is now in ${path}${llm ? `, and what was there is in ${path}.old` : ""}. Check it with: tenax doctor`);

@@ -3,14 +3,13 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { createInterface } from "node:readline";
-import { messageOf, SetupError } from "../core/errors.js";
+import { SetupError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import type { ServerReport } from "../core/mcp-servers.js";
 import { count, oneLine } from "../core/text.js";
-import { addEntry, removeEntry } from "../settings/mcp-edit.js";
-import { type McpEntry, rereadMcpFile } from "../settings/mcp-file.js";
-import { readServer } from "../settings/mcp-server.js";
 import type { Settings } from "../settings/settings.js";
-import { inspectServers, type ServerReport } from "../setup/check-mcp.js";
+import { inspectServers } from "../setup/check-mcp.js";
+import { addServers, findEntry, isServerName, loginOf, NAME_RULE, removeServer } from "../setup/mcp-entries.js";
 import { EXIT } from "./exit.js";
 import { outputColors as colors, print, printable, printJson, say } from "./terminal.js";
 
@@ -26,21 +25,10 @@ interface AddOptions {
 const PAINT = { ok: colors.green, problem: colors.red, disabled: colors.dim };
 
 export async function add(settings: Settings, name: string, words: string[], options: AddOptions): Promise<number> {
-  if (!/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,39}$/u.test(name))
-    throw new SetupError("A server's name comes first, and has up to 40 letters, digits and any of _ . -");
-  if (rereadMcpFile(settings).some((entry) => entry.name === name))
-    throw new SetupError(
-      `There is already a server ${name}. Choose another name, or run \`tenax mcp rm ${name}\` first.`,
-    );
-  const entry = entryFor(words, options);
-  try {
-    readServer(name, entry, { ...settings.mcp, inputs: [], masked: [] });
-  } catch (error) {
-    throw new SetupError(`${name} was not added. ${messageOf(error)}`);
-  }
-  addEntry(settings.mcp.path, name, entry);
+  if (!isServerName(name)) throw new SetupError(`A server's name comes first, and ${NAME_RULE}`);
+  addServers(settings, [[name, entryFor(words, options)]]);
   say(`Added ${name} to ${settings.mcp.path}.`);
-  if (options.check) for (const report of await inspectServers(settings, [find(settings, name)])) show(report);
+  if (options.check) for (const report of await inspectServers(settings, [findEntry(settings, name)])) show(report);
   return EXIT.ok;
 }
 
@@ -79,7 +67,7 @@ export async function list(
   { json }: { json?: boolean },
 ): Promise<number> {
   for (const notice of settings.notices.filter((each) => each.startsWith(settings.mcp.path))) say(printable(notice));
-  const servers = await inspectServers(settings, name === undefined ? undefined : [find(settings, name)]);
+  const servers = await inspectServers(settings, name === undefined ? undefined : [findEntry(settings, name)]);
   if (json) printJson({ servers });
   else if (servers.length === 0) say(`There are no servers in ${settings.mcp.path}. Add one with \`tenax mcp add\`.`);
   else for (const report of servers) show(report);
@@ -96,9 +84,7 @@ function show({ name, status, target = "", fault, warnings, tools }: ServerRepor
 }
 
 export async function remove(settings: Settings, name: string): Promise<number> {
-  const { table, server } = find(settings, name);
-  if (server && server.transport !== "stdio") (await loginOf(settings, name)).forget();
-  removeEntry(settings.mcp.path, table, name);
+  await removeServer(settings, name);
   say(`Removed ${printable(name)} from ${settings.mcp.path}.`);
   return EXIT.ok;
 }
@@ -132,20 +118,4 @@ export async function logOut(settings: Settings, name: string): Promise<number> 
   (await loginOf(settings, name)).forget();
   say(`Tenax no longer has tokens for ${printable(name)}.`);
   return EXIT.ok;
-}
-
-async function loginOf(settings: Settings, name: string) {
-  const { server, fault } = find(settings, name);
-  if (!server) throw new SetupError(fault ?? `${name} is disabled in ${settings.mcp.path}.`);
-  if (server.transport === "stdio")
-    throw new SetupError(`${name} is a program, and has no login. Put its key in "env".`);
-  return new (await import("../tools/mcp/login.js")).Login(server, settings);
-}
-
-function find(settings: Settings, name: string): McpEntry {
-  const entries = rereadMcpFile(settings);
-  const entry = entries.find((each) => each.name === name);
-  if (entry) return entry;
-  const names = entries.map((each) => each.name).join(", ") || "none";
-  throw new SetupError(`There is no server ${name} in ${settings.mcp.path}. There are: ${names}.`);
 }

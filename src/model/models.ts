@@ -16,34 +16,16 @@ const REST_MS = 60_000;
 export type Choice = Pick<ModelRequest, "role" | "model" | "profile">;
 
 export class Models {
-  private readonly endpoints = new Map<ModelSettings, Endpoint>();
+  /** By their whole settings, so that when the models change, one that has not keeps what it has learnt. */
+  private readonly endpoints = new Map<string, Endpoint>();
   private readonly servers = new Map<string, LocalServer>();
   private readonly limiters = new Map<string, Limiter>();
   private readonly restingUntil = new Map<Endpoint, number>();
 
   constructor(
     private readonly settings: Settings,
-    redact: Redact,
-  ) {
-    const eyes = this.modelNamed(settings.roles.vision.model);
-    for (const model of settings.models) {
-      // Some servers drop images without a word. Whoever names a vision model has said that the others need one.
-      const vision =
-        model.vision ?? (eyes && (eyes.name === model.name || settings.roles.vision.fallbacks.includes(model.id)));
-      const contextWindow = model.contextWindow ?? (model.file === undefined ? undefined : LOCAL_WINDOW);
-      const own = { ...model, vision, contextWindow };
-      const server = model.file === undefined ? undefined : this.serverOf(model.file, own);
-      this.endpoints.set(
-        model,
-        new Endpoint(
-          own,
-          redact,
-          server && (async () => ({ ...own, ...(await server.address()) })),
-          this.limiterOf(model),
-        ),
-      );
-    }
-  }
+    private readonly redact: Redact,
+  ) {}
 
   /** The endpoint that the next such request goes to first. */
   endpointFor(choice: Choice): Endpoint | undefined {
@@ -102,8 +84,25 @@ export class Models {
     const all = new Set([preferred, ...this.roleSettings(choice.role).fallbacks.map((name) => this.modelNamed(name))]);
     const isResting = (endpoint: Endpoint) => Number((this.restingUntil.get(endpoint) ?? 0) > Date.now());
     return [...all]
-      .flatMap((model) => (model && this.endpoints.get(model)) ?? [])
+      .flatMap((model) => (model ? this.endpointOf(model) : []))
       .sort((a, b) => isResting(a) - isResting(b));
+  }
+
+  private endpointOf(model: ModelSettings): Endpoint {
+    const { vision: role } = this.settings.roles;
+    const eyes = this.modelNamed(role.model);
+    // Some servers drop images without a word. Whoever names a vision model has said that the others need one.
+    const vision = model.vision ?? (eyes && (eyes.name === model.name || role.fallbacks.includes(model.id)));
+    const contextWindow = model.contextWindow ?? (model.file === undefined ? undefined : LOCAL_WINDOW);
+    const own = { ...model, vision, contextWindow };
+    const key = JSON.stringify(own);
+    const known = this.endpoints.get(key);
+    if (known) return known;
+    const server = model.file === undefined ? undefined : this.serverOf(model.file, own);
+    const locate = server && (async () => ({ ...own, ...(await server.address()) }));
+    const endpoint = new Endpoint(own, this.redact, locate, this.limiterOf(model));
+    this.endpoints.set(key, endpoint);
+    return endpoint;
   }
 
   /** A task's own model takes the turns of its loop, and the other roles that have no model of their own. */
@@ -139,7 +138,10 @@ export class Models {
   }
 
   private serverOf(file: string, model: ModelSettings): LocalServer {
-    const server = this.servers.get(file) ?? new LocalServer(file, model, this.settings);
+    // Of several models in one file, the first sets the window.
+    const first = this.settings.models.find((each) => each.file === file) ?? model;
+    const use = { ...first, contextWindow: first.contextWindow ?? LOCAL_WINDOW };
+    const server = this.servers.get(file) ?? new LocalServer(file, use, this.settings);
     this.servers.set(file, server);
     return server;
   }

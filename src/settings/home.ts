@@ -18,8 +18,17 @@ import { tryParseJson } from "../core/json.js";
 
 /** What running processes leave in the home, so that others can find them. */
 interface Notes {
-  /** `isTemporary`: it lives inside a command, and steps down on SIGUSR2. */
-  server: { pid: number; url: string; model?: string; startedAt: number; isTemporary?: boolean };
+  server: {
+    pid: number;
+    url: string;
+    model?: string;
+    startedAt: number;
+    /** When it last wrote the settings file itself, and so had all of it. */
+    savedAt?: number;
+    /** It lives inside a command, and steps down on SIGUSR2. */
+    isTemporary?: boolean;
+    hasWorker?: boolean;
+  };
   temporal: { port: number; uiPort: number };
 }
 

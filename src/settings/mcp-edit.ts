@@ -1,28 +1,27 @@
 // Changes one entry of mcp.json. The rest stays as its owner wrote it: comments, indentation, line ends and encoding.
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { applyEdits, createScanner, findNodeAtLocation, modify } from "jsonc-parser";
-import { codeOf, SetupError } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
 import { parseDocument, tablesOf } from "./mcp-file.js";
 import { readText } from "./read-text.js";
+import { rewrite } from "./rewrite.js";
 
-export function addEntry(path: string, name: string, entry: JsonObject): void {
-  rewrite(path, (text) => {
+export function addEntries(path: string, entries: [name: string, entry: unknown][]): void {
+  edit(path, (text) => {
     const root = parseDocument(path, text);
     const table = (root && tablesOf(root)[0]?.table) ?? ["mcpServers"];
     const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
     const formattingOptions = { insertSpaces: !indent.includes("\t"), tabSize: indent.length, eol: "\n" };
     // At the front, because the library lays out anew the lines of the entry that it follows.
     const options = { formattingOptions, getInsertionIndex: () => 0 };
-    const whole = root ? text : `${text}{}\n`;
-    return applyEdits(whole, modify(whole, [...table, name], entry, options));
+    return entries.reduceRight(
+      (whole, [name, entry]) => applyEdits(whole, modify(whole, [...table, name], entry, options)),
+      root ? text : `${text}{}\n`,
+    );
   });
 }
 
 /** The library's own removal would take the comments of the entry's neighbours too. */
 export function removeEntry(path: string, table: string[], name: string): void {
-  rewrite(path, (text) => {
+  edit(path, (text) => {
     const root = parseDocument(path, text);
     const property = root && findNodeAtLocation(root, [...table, name])?.parent;
     if (!property) return text;
@@ -44,20 +43,6 @@ function commaAfter(text: string, offset: number): number | undefined {
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
 }
 
-function rewrite(path: string, change: (text: string) => string): void {
-  const exists = existsSync(path);
-  const changed = change(readText(path, undefined) ?? "");
-  try {
-    const old = exists ? readFileSync(path) : Buffer.alloc(0);
-    const mark = /^(fffe|feff|efbbbf)/.exec(old.toString("hex", 0, 3))?.[0];
-    const text = `${mark ? "\ufeff" : ""}${old.includes("\r") ? changed.replaceAll("\n", "\r\n") : changed}`;
-    const bytes = Buffer.from(text, mark?.length === 4 ? "utf16le" : "utf8");
-    const target = exists ? realpathSync(path) : path;
-    const draft = `${target}.${process.pid}`;
-    mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-    writeFileSync(draft, mark === "feff" ? bytes.swap16() : bytes, { mode: exists ? statSync(target).mode : 0o600 });
-    renameSync(draft, target);
-  } catch (error) {
-    throw new SetupError(`Cannot write ${path} (${codeOf(error)}). Set TENAX_MCP_CONFIG to a file that you can write.`);
-  }
+function edit(path: string, change: (text: string) => string): void {
+  rewrite(path, change(readText(path, undefined) ?? ""), "TENAX_MCP_CONFIG");
 }

@@ -39,7 +39,7 @@ export interface RemoteServer extends Common {
 export type McpServer = LocalServer | RemoteServer;
 
 /** What a program needs in order to start. */
-const INHERITED = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "LANG", "LC_ALL", "TZ"];
+export const INHERITED = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "LANG", "LC_ALL", "TZ"];
 const TRANSPORTS = new Map<string, McpServer["transport"]>([
   ["stdio", "stdio"],
   ["http", "http"],

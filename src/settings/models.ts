@@ -27,7 +27,7 @@ export interface ModelSettings extends Pick<ModelTable, "temperature" | "headers
   tokensPerMinute?: number;
   maxConcurrent?: number;
   extraBody?: Record<string, unknown>;
-  /** The variable that was to hold the key. */
+  /** The variable that was to hold the key. Empty where none may, not even OPENAI_API_KEY. */
   keyVariable?: string;
 }
 
@@ -60,6 +60,7 @@ export function settingOf(
 ): string {
   if (key === "api_key" && keyVariable) return keyVariable;
   if (id !== DEFAULT_MODEL) return `llm.${id}.${key}`;
+  if (key === "api_key" && keyVariable === "") return "llm.api_key";
   return key in VARIABLES ? `${VARIABLES[key as keyof typeof VARIABLES]} (or llm.${key})` : `llm.${key}`;
 }
 
@@ -107,7 +108,10 @@ function withEnvironment(table: ModelTable, env: Env): ModelTable {
   // The file's way to reach one endpoint says nothing about another.
   const isElsewhere =
     baseUrl !== undefined && (table.base_url || table.file) && hostOf({ base_url: baseUrl }) !== hostOf(table);
-  const kept = isElsewhere ? { ...table, api_type: undefined, api_key_env: undefined, file: undefined } : table;
+  const api_key = table.api_key_env === "" ? undefined : table.api_key;
+  const kept = isElsewhere
+    ? { ...table, api_type: undefined, api_key, api_key_env: undefined, file: undefined }
+    : table;
   const model = env(VARIABLES.model) ?? kept.model;
   return {
     ...kept,
@@ -115,7 +119,7 @@ function withEnvironment(table: ModelTable, env: Env): ModelTable {
     // The price in the file is that of the model in the file.
     price: kept.model && kept.model !== model ? undefined : kept.price,
     base_url: baseUrl ?? kept.base_url,
-    api_key: kept.api_key_env ? kept.api_key : (env(VARIABLES.api_key) ?? kept.api_key),
+    api_key: kept.api_key_env !== undefined ? kept.api_key : (env(VARIABLES.api_key) ?? kept.api_key),
     api_type: env(VARIABLES.api_type) ?? kept.api_type,
     context_window: window === undefined ? kept.context_window : Number(window),
   };

@@ -48,7 +48,9 @@ export class Profiles {
   /** Called for every turn, so a file is parsed only when it has changed. */
   read(): Roster {
     const paths = filesIn(this.settings.home.file("agents"));
-    const stamp = paths.map((path) => [path, stampOf(statOf(path))]).join();
+    // A profile may name a model, and the models may change.
+    const models = this.settings.models.map(({ id, name }) => [id, name]);
+    const stamp = [models, paths.map((path) => [path, stampOf(statOf(path))])].join();
     if (this.last?.stamp === stamp) return this.last.roster;
     this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path));
     // A broken file hides the shipped agent that it was to replace, which may be allowed more.

@@ -21,7 +21,7 @@ const model = table({
   model: text,
   base_url: text,
   api_key: text,
-  api_key_env: text.regex(/^[A-Za-z_]\w*$/, "must be the name of a variable, and not the key itself"),
+  api_key_env: text.regex(/^([A-Za-z_]\w*)?$/, "must be the name of a variable, and not the key itself"),
   api_type: text,
   api_version: text,
   region: text,

@@ -40,6 +40,8 @@ export interface SandboxSettings {
 export interface Settings extends ModelsSettings {
   home: Home;
   configPath: string;
+  /** What these settings were read from, beside the file. */
+  environment: Environment;
   /** Files with keys in them, which commands must not read wherever they are. */
   privatePaths: string[];
   cacheDir: string;
@@ -77,7 +79,7 @@ export interface Settings extends ModelsSettings {
 export const DEFAULT_PORT = 7380;
 
 export const NO_MODEL_ADVICE =
-  "No model is configured: set TENAX_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, or run `tenax init`, and start Tenax again.";
+  "No model is configured: set TENAX_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, or run `tenax init`, and start Tenax again. The Model screen of the web page sets one with no restart.";
 
 const OVERRULED = "llm.api_key has no effect, because OPENAI_API_KEY is set and is sent in its place.";
 const SECRETS = [
@@ -89,19 +91,20 @@ const SECRETS = [
   "AWS_BEARER_TOKEN_BEDROCK",
 ];
 
-/** Reads the environment, then tenax.toml. Flags win by being laid over the environment. */
-export function loadSettings(environment: Environment = process.env): Settings {
+/** Reads the environment, then tenax.toml. Flags win by being laid over the environment. `toml` stands in for the file. */
+export function loadSettings(environment: Environment = process.env, toml?: string): Settings {
   const env = (name: string) => environment[name]?.trim() || undefined;
   const home = new Home(env("TENAX_HOME"));
   const configPath = resolve(env("TENAX_CONFIG") ?? home.file("tenax.toml"));
   const read = (path: string, setting: string) => readText(path, env(setting) && setting);
-  const file = parseSettingsFile(configPath, read(configPath, "TENAX_CONFIG") ?? "");
+  const file = parseSettingsFile(configPath, toml ?? read(configPath, "TENAX_CONFIG") ?? "");
   const mcpPath = resolve(env("TENAX_MCP_CONFIG") ?? join(dirname(configPath), "mcp.json"));
   const { llm, budget, server, temporal, sandbox, approvals, limits, retention, webhooks } = file.values;
   const webhookSecret = env(webhooks.secret_env ?? "TENAX_WEBHOOK_SECRET") ?? webhooks.secret;
   const network = readNetwork(file, env, configPath);
   const mcp = { path: mcpPath, folder: folderOf(mcpPath, home), environment, secrets: network.secrets };
-  const mcpFile = parseMcpFile(mcp, read(mcpPath, "TENAX_MCP_CONFIG") ?? "");
+  // A fault in the other file says nothing about a text that is being tried.
+  const mcpFile = parseMcpFile(mcp, toml === undefined ? (read(mcpPath, "TENAX_MCP_CONFIG") ?? "") : "");
   const search = readSearch(file.values.search, env, file.placeOf);
   const knowledge = readKnowledge(file.values.knowledge, file.placeOf, env, configPath);
   const beside = (path: string) => resolve(dirname(configPath), path.replace(/^~(?=\/|$)/, homedir()));
@@ -109,7 +112,8 @@ export function loadSettings(environment: Environment = process.env): Settings {
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
-  const isKeyOverruled = llm.api_key && !llm.api_key_env && (env("OPENAI_API_KEY") ?? llm.api_key) !== llm.api_key;
+  const isKeyOverruled =
+    llm.api_key && llm.api_key_env === undefined && (env("OPENAI_API_KEY") ?? llm.api_key) !== llm.api_key;
   const keysInHeaders = models.flatMap(({ headers = {} }) =>
     Object.entries(headers).flatMap(([name, value]) => (/key|token|auth|secret/i.test(name) ? value : [])),
   );
@@ -117,6 +121,7 @@ export function loadSettings(environment: Environment = process.env): Settings {
   return {
     home,
     configPath,
+    environment,
     privatePaths: [configPath, mcpPath, ...network.secrets.flatMap(({ path }) => path ?? [])],
     cacheDir: env("TENAX_CACHE") ?? join(env("XDG_CACHE_HOME") ?? join(homedir(), ".cache"), "tenax"),
     models,

@@ -3,14 +3,13 @@
 import { Boxes } from "../computer/boxes.js";
 import { chooseComputer } from "../computer/choose.js";
 import { TaskFiles } from "../computer/task-files.js";
+import type { Found } from "../core/findings.js";
 import { oneLine } from "../core/text.js";
 import { Egress } from "../network/egress.js";
 import { policyOf } from "../network/policy.js";
 import type { Settings } from "../settings/settings.js";
 import { Chromium } from "../tools/browser/chromium.js";
 import { type BrowserContext, place } from "../tools/browser/placement.js";
-
-type Found = [level: "ok" | "warning" | "problem", text: string];
 
 /** What a tool would have, for a task that exists only while `use` runs. */
 async function inTrialTask(

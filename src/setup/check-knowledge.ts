@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.js";
+import type { Finding } from "../core/findings.js";
 import { createRedactor } from "../core/secrets.js";
 import { count } from "../core/text.js";
 import { Knowledge } from "../knowledge/knowledge.js";
@@ -6,15 +7,15 @@ import { Embedder } from "../model/embeddings.js";
 import type { EmbeddingSettings } from "../settings/knowledge.js";
 import { createLog } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
-import type { Finding } from "./checks.js";
 
 const PATIENCE_MS = 60_000;
 
-export async function checkKnowledge(settings: Settings): Promise<Finding[]> {
+/** `open` is that of the server in this process. */
+export async function checkKnowledge(settings: Settings, open?: Knowledge): Promise<Finding[]> {
   const redact = createRedactor(settings.secrets);
   const { embeddings } = settings.knowledge;
   const findings: Finding[] = [];
-  const knowledge = new Knowledge(settings, redact, createLog("silent", redact));
+  const knowledge = open ?? new Knowledge(settings, redact, createLog("silent", redact));
   try {
     const { passages, pending } = await knowledge.status();
     const waiting = `, ${pending} not embedded yet. A running server embeds them, and so does \`tenax knowledge add\`.`;
@@ -23,7 +24,7 @@ export async function checkKnowledge(settings: Settings): Promise<Finding[]> {
   } catch (error) {
     findings.push({ subject: "knowledge", level: "problem", text: messageOf(error) });
   } finally {
-    await knowledge.close();
+    if (!open) await knowledge.close();
   }
   if (embeddings) findings.push(await checkEmbeddings(embeddings, settings));
   return findings.map((finding) => ({ ...finding, text: redact(finding.text) }));

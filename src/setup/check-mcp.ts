@@ -1,20 +1,11 @@
 // Starts or reaches each MCP server for real, for `tenax doctor` and `tenax mcp ls`.
 import { messageOf } from "../core/errors.js";
+import type { ServerReport } from "../core/mcp-servers.js";
 import { createRedactor } from "../core/secrets.js";
 import { count, oneLine } from "../core/text.js";
 import { type McpEntry, rereadMcpFile } from "../settings/mcp-file.js";
 import type { McpServer } from "../settings/mcp-server.js";
 import type { Settings } from "../settings/settings.js";
-
-export interface ServerReport {
-  name: string;
-  status: "ok" | "problem" | "disabled";
-  /** Its command or URL. */
-  target?: string;
-  fault?: string;
-  warnings: string[];
-  tools: { name: string; description: string; access: "reads" | "writes" | "destructive" }[];
-}
 
 export async function inspectServers(settings: Settings, entries = rereadMcpFile(settings)): Promise<ServerReport[]> {
   if (entries.length === 0) return [];
@@ -49,7 +40,7 @@ export async function inspectServers(settings: Settings, entries = rereadMcpFile
   }));
 }
 
-function targetOf(server: McpServer): string {
+export function targetOf(server: McpServer): string {
   if (server.transport !== "stdio") return server.url;
   return [server.command, ...server.args].map((word) => (/^\S+$/.test(word) ? word : JSON.stringify(word))).join(" ");
 }

@@ -1,7 +1,7 @@
+import type { Finding } from "../core/findings.js";
 import { count, oneLine } from "../core/text.js";
 import type { Settings } from "../settings/settings.js";
 import { Skills } from "../settings/skills.js";
-import type { Finding } from "./checks.js";
 
 export async function checkSkills({ skillFolders }: Pick<Settings, "skillFolders">): Promise<Finding[]> {
   const { skills, faults } = new Skills(skillFolders).read();

@@ -1,71 +1,65 @@
 // What `tenax doctor` tries. Each check does the real thing, and names the fix.
 
-import { randomInt } from "node:crypto";
-import { formatAmount } from "../core/budget.js";
 import { messageOf } from "../core/errors.js";
-import { clearsByItself, type ModelFailure } from "../core/model-failure.js";
+import type { Finding, Found } from "../core/findings.js";
 import { createRedactor } from "../core/secrets.js";
-import type { Endpoint } from "../model/endpoint.js";
 import { Models } from "../model/models.js";
-import { priceOf } from "../model/prices.js";
 import { createLog } from "../settings/log.js";
-import { describeModel, settingOf } from "../settings/models.js";
 import { Profiles } from "../settings/profiles.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
-import { openHome } from "../tasks/open-home.js";
+import { type OpenHome, openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
 import { checkBrowser, checkComputer } from "./check-computer.js";
 import { checkKnowledge } from "./check-knowledge.js";
 import { checkMcp } from "./check-mcp.js";
+import { checkModel } from "./check-model.js";
 import { checkSkills } from "./check-skills.js";
-import { listModels } from "./servers.js";
 
-export interface Finding {
-  subject: string;
-  level: "ok" | "warning" | "problem";
-  text: string;
+/** A local model may have to load first, and a command's user can stop it. */
+const PATIENCE_MS = { inServer: 120_000, inCommand: 1_800_000 };
+
+/** What a server in this process has open. The checks use it, so that no second llama.cpp starts beside its own. */
+export interface Serving {
+  home: OpenHome;
+  /** Absent where there is no worker. */
+  models?: Models;
 }
 
-type Found = [level: Finding["level"], text: string];
-
-const SMALL_WINDOW = 8192;
-const ADD = {
-  name: "add",
-  description: "Add two numbers.",
-  parameters: { type: "object", properties: { a: { type: "number" }, b: { type: "number" } }, required: ["a", "b"] },
-};
-
-/** `isServing`: a server runs in this home, and so has its Temporal. */
+/** `server`: the one that runs in this home, and so has its Temporal. `true` is one in another process. */
 export async function* runChecks(
   settings: Settings,
-  isServing: boolean,
+  server: Serving | boolean,
   say: (line: string) => void,
 ): AsyncGenerator<Finding> {
   const redact = createRedactor(settings.secrets);
+  const own = typeof server === "object" ? server : undefined;
+  const patienceMs = own ? PATIENCE_MS.inServer : PATIENCE_MS.inCommand;
   async function* check(subject: string, look: () => Promise<Found[]>): AsyncGenerator<Finding> {
     const found = await look().catch((error): Found[] => [["problem", messageOf(error)]]);
     for (const [level, text] of found) yield { subject, level, text: redact(text) };
   }
   for (const text of settings.notices) yield { subject: "settings", level: "warning", text };
   yield* check("home", async () => {
-    await (await openHome(settings, "stderr")).journal.close();
+    if (own) settings.home.create();
+    else await (await openHome(settings, "stderr")).journal.close();
     return [["ok", settings.home.path]];
   });
   const roster = new Profiles(settings).read();
   yield { subject: "agents", level: "ok", text: roster.profiles.map(({ name }) => name).join(", ") };
   for (const text of roster.faults) yield { subject: "agents", level: "problem", text };
   if (!settings.model) yield { subject: "model", level: "problem", text: NO_MODEL_ADVICE };
-  const models = new Models(settings, redact);
+  const models = own?.models ?? new Models(settings, redact);
   try {
     for (const { id } of settings.models) {
       const endpoint = models.endpointFor({ role: "agent", model: id });
-      if (endpoint) yield* check(settings.models.length > 1 ? `model ${id}` : "model", () => checkModel(endpoint));
+      if (endpoint)
+        yield* check(settings.models.length > 1 ? `model ${id}` : "model", () => checkModel(endpoint, patienceMs));
     }
   } finally {
-    await models.close();
+    if (!own?.models) await models.close();
   }
   yield* check("temporal", async () => {
-    if (isServing && !settings.temporal.address) return [["ok", "the running server has it"]];
+    if (server && !settings.temporal.address) return [["ok", "the running server has it"]];
     const temporal = await openTemporal(settings, createLog("silent", redact), say);
     await temporal.close();
     return [
@@ -76,55 +70,5 @@ export async function* runChecks(
   yield* check("browser", () => checkBrowser(settings, say));
   yield* checkMcp(settings);
   yield* await checkSkills(settings);
-  yield* await checkKnowledge(settings);
-}
-
-async function checkModel(endpoint: Endpoint): Promise<Found[]> {
-  const { settings: model } = endpoint;
-  if (model.keyVariable && !model.apiKey)
-    return [["problem", `${model.keyVariable} is not set. Export the key in it.`]];
-  const [a, b] = [randomInt(100, 999), randomInt(100, 999)];
-  const completion = await endpoint.complete({
-    role: "agent",
-    system: "You are an agent. Use your tools.",
-    messages: [{ role: "user", text: `Call the tool add with a = ${a} and b = ${b}.` }],
-    tools: [ADD],
-    origin: { taskId: "doctor" },
-    signal: new AbortController().signal,
-  });
-  const notices = completion.notices.map((notice): Found => ["warning", notice]);
-  if ("failure" in completion) {
-    return [["problem", adviceOn(completion.failure)], ...notices];
-  }
-  const [call] = completion.reply.calls;
-  if (!call || call.fault) {
-    const fix = `Use another model, or set ${settingOf(model, "tool_calls")} to "${model.textTools ? "native" : "text"}".`;
-    return [["problem", `${describeModel(model)} answered, but made no usable tool call. ${fix}`], ...notices];
-  }
-  const price = await priceOf(model, { inputTokens: 1000, outputTokens: 0 });
-  const cost: Found =
-    price === undefined
-      ? [
-          "warning",
-          `Its price is unknown, so only turns, tokens and seconds limit a task. Set ${settingOf(model, "price")}.`,
-        ]
-      : ["ok", `${formatAmount("usd", price * 1000)} for a million tokens of input`];
-  return [["ok", `${describeModel(model)} made a tool call`], ...notices, cost, ...(await checkWindow(endpoint))];
-}
-
-function adviceOn(failure: ModelFailure): string {
-  if (clearsByItself(failure)) return `${failure.message} A task would wait and try again; fallbacks spare it that.`;
-  return failure.message.replace(/, then (start Tenax again and )?resume the task\./, ".");
-}
-
-async function checkWindow({ settings: model, gauge }: Endpoint): Promise<Found[]> {
-  const listed = model.protocol === "chat" && !model.file ? await listModels(model.baseUrl, model.apiKey) : undefined;
-  const served = listed?.find(({ name }) => name === model.name || listed.length === 1)?.window;
-  const window = served ?? gauge.window;
-  if (window < SMALL_WINDOW)
-    return [["warning", `Its window of ${window} tokens holds only a few turns. Give it ${SMALL_WINDOW} or more.`]];
-  if (window >= gauge.window) return [];
-  return [
-    ["warning", `It is served with a window of ${window} tokens. Set ${settingOf(model, "context_window")} to that.`],
-  ];
+  yield* await checkKnowledge(settings, own?.home.knowledge);
 }

@@ -1,10 +1,12 @@
 // The models that a machine already has a way to.
 import { SetupError } from "../core/errors.js";
+import type { ListedModel } from "../core/model-list.js";
+import { PROVIDERS } from "../core/providers.js";
 import { clip } from "../core/text.js";
 import { parseBaseUrl, protocolOf } from "../settings/addresses.js";
 import type { ModelTable } from "../settings/schema.js";
 import type { Environment } from "../settings/settings.js";
-import { type ListedModel, listModels } from "./servers.js";
+import { listModels } from "./servers.js";
 
 export interface Find {
   /** Such as "ANTHROPIC_API_KEY in the environment". */
@@ -14,22 +16,14 @@ export interface Find {
   reasons?: boolean;
 }
 
-/** The model is only a first suggestion: nothing depends on its name. */
-const PROVIDERS: [variable: string, baseUrl: string, model: string, reasons: boolean][] = [
-  ["OPENAI_API_KEY", "https://api.openai.com/v1", "gpt-5.5", true],
-  ["ANTHROPIC_API_KEY", "https://api.anthropic.com", "claude-sonnet-5-5", true],
-  ["GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3.5-flash", true],
-  ["DEEPSEEK_API_KEY", "https://api.deepseek.com/v1", "deepseek-v4-pro", false],
-  ["DASHSCOPE_API_KEY", "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", false],
-  ["OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter/auto", false],
-];
-
 export function findKeys(env: Environment, model: string | undefined): Find[] {
-  return PROVIDERS.filter(([variable]) => env[variable]?.trim()).map(([variable, base_url, suggested, reasons]) => ({
-    source: `${variable} in the environment`,
-    llm: { model: model ?? suggested, base_url, api_key_env: variable },
-    reasons,
-  }));
+  return PROVIDERS.filter(({ variable }) => env[variable]?.trim()).map(
+    ({ variable, address, model: suggested, reasons }) => ({
+      source: `${variable} in the environment`,
+      llm: { model: model ?? suggested, base_url: address, api_key_env: variable },
+      reasons,
+    }),
+  );
 }
 
 /** Ollama, LM Studio and llama.cpp. With `wanted`, only those that have that model. */
@@ -61,12 +55,14 @@ export async function findAtNamedServer(
   throw new SetupError(`${baseUrl} has no ${wanted ? `model ${wanted}` : "chat model"}. It has: ${names}.`);
 }
 
-function baseUrlOf(address: string): string {
+export function baseUrlOf(address: string): string {
   return protocolOf(parseBaseUrl(address.trim(), "The server's address"), "chat", "").baseUrl;
 }
 
+export const isChatModel = ({ name }: ListedModel): boolean => !/embed|rerank|whisper|tts/i.test(name);
+
 function findsIn(baseUrl: string, listed: ListedModel[], wanted: string | undefined): Find[] {
-  const fitting = listed.filter(({ name }) => (wanted ? name === wanted : !/embed|rerank|whisper|tts/i.test(name)));
+  const fitting = listed.filter((each) => (wanted ? each.name === wanted : isChatModel(each)));
   return fitting.map(({ name, window }) => ({
     source: `the server at ${new URL(baseUrl).origin}`,
     llm: { model: name, base_url: baseUrl, context_window: window },

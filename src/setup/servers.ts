@@ -1,11 +1,6 @@
 // What an OpenAI-compatible server says of its models.
 import { countOf, objectOf, objectsOf, textOf } from "../core/json.js";
-
-export interface ListedModel {
-  name: string;
-  /** The window that it is served with, where the server says. */
-  window?: number;
-}
+import type { ListedModel } from "../core/model-list.js";
 
 /** Nothing if no such server answers. */
 export async function listModels(baseUrl: string, apiKey?: string): Promise<ListedModel[] | undefined> {

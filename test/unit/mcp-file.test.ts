@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { createRedactor } from "../../src/core/secrets.js";
-import { addEntry, removeEntry } from "../../src/settings/mcp-edit.js";
+import { addEntries, removeEntry } from "../../src/settings/mcp-edit.js";
 import { rereadMcpFile } from "../../src/settings/mcp-file.js";
 import { loadSettings } from "../../src/settings/settings.js";
 
@@ -162,7 +162,7 @@ test.each(Object.entries(ENCODINGS))("adding and removing leave the rest of a fi
     '{\n\t"servers": {\n\t\t// 我的\n\t\t"a": {"command":"x"}, // First.\n\t\t"b": { "command": "y" },\n\t}\n}\n',
   );
   const path = save("edited.json", original);
-  addEntry(path, "new", { command: "z", args: ["1"] });
+  addEntries(path, [["new", { command: "z", args: ["1"] }]]);
   expect(Object.keys(load(readFileSync(path)))).toEqual(["settings", "new", "a", "b"]);
   removeEntry(path, ["servers"], "new");
   expect(readFileSync(path)).toEqual(original);
@@ -179,7 +179,7 @@ test.each([
 
 test("a new file is closed to others", () => {
   const path = join(root, "new/mcp.json");
-  addEntry(path, "a", { command: "x" });
+  addEntries(path, [["a", { command: "x" }]]);
   expect([JSON.parse(readFileSync(path, "utf8")), statSync(path).mode & 0o777]).toEqual([
     { mcpServers: { a: { command: "x" } } },
     0o600,
