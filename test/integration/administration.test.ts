@@ -77,7 +77,7 @@ test("the doctor runs once at a time, beside a task, and leaves nothing behind",
   const { settings } = tenax.client;
   const run = await tenax.submit({ root: [bash(`touch begun; ${awaitFile("go")}`), "Done."] });
   await until("the command", () => tenax.read(run.id, "begun") === "");
-  let release;
+  let release = (_reply) => {};
   const held = new Promise((resolve) => {
     release = resolve;
   });
