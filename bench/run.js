@@ -6,6 +6,7 @@ import { Tenax } from "../test/support/tenax.js";
 import { length } from "./length.js";
 import { memory } from "./memory.js";
 import { overhead } from "./overhead.js";
+import { page } from "./page.js";
 import { cancel, recovery } from "./recovery.js";
 import { retrieval } from "./retrieval.js";
 import { searchTime } from "./search.js";
@@ -24,6 +25,7 @@ const BENCHMARKS = {
   search: searchTime,
   "vector-index": vectorIndex,
   memory,
+  page,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {

@@ -73,7 +73,10 @@ export class ScriptedModel {
     const body = JSON.parse(bytes);
     const { messages } = body;
     const text = messages.flatMap(({ content }) => content?.map?.((part) => part.text) ?? content).join("\n");
-    const { threads, requests } = this.#scripts.get(/\[script \d+\]/.exec(text)?.[0] ?? headers["x-tenax-task"]);
+    const tags = [/\[script \d+\]/.exec(text)?.[0], headers["x-tenax-task"]].filter((tag) => this.#scripts.has(tag));
+    const { threads, requests } = this.#scripts.get(
+      tags[0] ?? [...this.#scripts.keys()].find((tag) => text.includes(tag)),
+    );
     const role = headers["x-tenax-role"];
     const request = {
       thread: role === "agent" ? decodeURIComponent(headers["x-tenax-step"] ?? "root") : role,

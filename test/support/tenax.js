@@ -102,6 +102,12 @@ export class Tenax {
     await run.done;
   }
 
+  /** After a kill, on the port that a browser still knows. */
+  restart() {
+    this.env.TENAX_PORT = new URL(this.url).port;
+    return this.start();
+  }
+
   async dispose() {
     await this.#forgetTemporal();
     for (const run of this.#groups) if (!run.child.stdout.closed) await this.kill(run);

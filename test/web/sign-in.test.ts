@@ -35,7 +35,6 @@ test("without a good link, the token signs in", async ({ page, tenax }) => {
 
 test("the theme and the language are chosen, and kept", async ({ page, tenax }) => {
   await open(page, tenax);
-  await inspect(page, "start");
   await page.getByRole("button", { name: "Use the dark theme" }).click();
   await page.getByRole("button", { name: "中文" }).click();
   await page.reload();

@@ -2,39 +2,18 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import iconv from "iconv-lite";
 import { describe, expect } from "vitest";
 import { envFor, sandboxes } from "../../support/computers.js";
 import { testAlone as test } from "../../support/fixtures.js";
 import { hasChromium, TEST_CACHE } from "../../support/programs.js";
 import { browse, call, editor, python, terminate } from "../../support/scripted-model.js";
-import { site } from "../../support/sites.js";
+import { hit, rowsIn, WEEK, weatherSites } from "../../support/weather.js";
 
-const WEEK = [
-  ["周一", 3, -6],
-  ["周二", 5, -4],
-  ["周三", 1, -8],
-  ["周四", -2, -11],
-  ["周五", 0, -9],
-  ["周六", 4, -5],
-  ["周日", 7, -3],
-];
-const PAGE = `<meta charset=gbk><title>北京一周天气</title><div id=app></div><script>
-fetch("/week").then((answer) => answer.json()).then((days) => {
-  app.innerHTML = "<table><tr><th>日期<th>最高<th>最低" + days.map(([day, high, low]) => \`<tr><td>\${day}<td>\${high}℃<td>\${low}℃\`).join("");
-})</script>`;
 const DRAW = `import pandas as pd, matplotlib.pyplot as plt
 week = pd.read_csv("weather.csv", index_col="日期")
 week.plot(marker="o", title="北京本周天气", ylabel="气温（℃）", grid=True)
 plt.savefig("weather.png", dpi=120)
 print(week["最高"].max(), week["最低"].min())`;
-
-const hit =
-  (number) =>
-  ({ results }) =>
-    results[0].match(/http:\S+/g)[number];
-const rowsIn = (snapshot) =>
-  [...snapshot.matchAll(/\| (\S+) \| (\S+?)℃? \| (\S+?)℃? \|/g)].map((cells) => cells.slice(1).join());
 
 /** What Tenax installs from, in place of the index. */
 function wheels() {
@@ -59,16 +38,8 @@ function wheels() {
 
 describe.each(hasChromium() ? sandboxes : [])("in %s", (kind) => {
   test("this week's weather in Beijing is looked up and drawn", async ({ tenax, onTestFinished }) => {
-    const down = await site((request) => void request.socket.destroy());
-    const up = await site(
-      ({ url }, response) =>
-        void response
-          .writeHead(200, { "content-type": url === "/week" ? "application/json" : "text/html" })
-          .end(url === "/week" ? JSON.stringify(WEEK) : iconv.encode(PAGE, "gbk")),
-    );
-    const hits = [down, up].map(({ url }) => ({ url: `${url}/beijing`, title: "北京天气预报", content: "七天预报" }));
-    const search = await site((_, response) => void response.end(JSON.stringify({ results: hits })));
-    onTestFinished(() => Promise.all([down, up, search].map((each) => each.stop())));
+    const { down, up, search, stop } = await weatherSites();
+    onTestFinished(stop);
     const index = kind !== "docker" && { PIP_NO_INDEX: "1", PIP_FIND_LINKS: wheels() };
     Object.assign(tenax.env, envFor(kind), index, { SEARXNG_URL: search.url, TENAX_CACHE: join(tenax.home, "cache") });
     writeFileSync(join(tenax.home, "tenax.toml"), '[network]\nmay_allow = ["127.0.0.1"]');

@@ -40,6 +40,9 @@ export const test = base.extend({
   },
 });
 
+export const chat = (page) => page.getByRole("region", { name: "Chat" });
+export const messageBox = (page) => page.getByRole("textbox", { name: "Message" });
+
 /** Signs in by the link that the server printed, and goes to a screen. */
 export async function open(page, tenax, path = "/") {
   await page.request.get(tenax.link);
