@@ -40,7 +40,8 @@ export class SignIns {
   async signIn(c: Context, session: Session): Promise<void> {
     const { code } = await this.issue("cookie", session);
     // The server's own port has no TLS, and a browser would not send a secure cookie there.
-    const secure = (c.req.header("x-forwarded-proto") ?? c.req.header("origin"))?.startsWith("https");
+    const { publicUrl } = this.home.settings.server;
+    const secure = c.req.header("x-forwarded-proto") === "https" || publicUrl === `https://${c.req.header("host")}`;
     setCookie(c, this.cookieName, code, { httpOnly: true, sameSite: "Strict", secure, maxAge: LIFE_SECONDS.cookie });
   }
 

@@ -8,6 +8,8 @@ interface Props extends Pick<ModalProps, "size"> {
   title: string;
   /** The main button's label. */
   verb: string;
+  /** In place of "Cancel". */
+  closeVerb?: string;
   isDangerous?: boolean;
   isDisabled?: boolean;
   /** From `useCommand`, with `showsError`. */
@@ -18,7 +20,18 @@ interface Props extends Pick<ModalProps, "size"> {
 }
 
 /** A form or a question over the page, open while it is rendered. A stray click beside it loses nothing. */
-export function Dialog({ title, verb, isDangerous, isDisabled, command, onSubmit, onClose, size, children }: Props) {
+export function Dialog({
+  title,
+  verb,
+  closeVerb,
+  isDangerous,
+  isDisabled,
+  command,
+  onSubmit,
+  onClose,
+  size,
+  children,
+}: Props) {
   const t = useWords(commonWords);
   const [opener] = useState(document.activeElement);
   useEffect(() => () => void setTimeout(() => opener instanceof HTMLElement && opener.focus()), [opener]);
@@ -48,7 +61,7 @@ export function Dialog({ title, verb, isDangerous, isDisabled, command, onSubmit
           <Fault error={command.error} />
           <Group justify="flex-end" gap="xs" mt={4}>
             <Button variant="default" onClick={onClose}>
-              {t.cancel}
+              {closeVerb ?? t.cancel}
             </Button>
             <Button
               type="submit"

@@ -21,7 +21,7 @@ const SCREENS: Record<Page, ComponentType> = {
 export function Screens() {
   const [path] = useLocation();
   return (
-    <Boundary key={path}>
+    <Boundary key={path.startsWith("/tasks/") ? path : path.split("/")[1]}>
       <Suspense fallback={<Loading />}>
         <Switch>
           <Route path="/" component={StartScreen} />
