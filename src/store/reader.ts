@@ -72,7 +72,9 @@ export class JournalReader {
       hasWords(`${id} ${spec.prompt}`, words) && (!isPending || state.pending.length > 0);
     const found: TaskRecord[] = [];
     for (;;) {
-      const last = this.indexed(range)
+      // Several statuses have no index in the order of ids, and would be sorted anew for each batch.
+      const statuses = range.statuses && range.statuses.length > 1 ? undefined : range.statuses;
+      const last = this.indexed({ ...range, statuses })
         .clearSelect()
         .select("id")
         .limit(1)
