@@ -1,6 +1,7 @@
 import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import type { DraftStep } from "@tenax/core/plan-draft";
 import type { PendingItem, Resolution } from "@tenax/core/task";
+import { revealed } from "@tenax/core/text";
 import { useState } from "react";
 import { api } from "../base/api";
 import { commonWords } from "../base/common-words";
@@ -107,7 +108,7 @@ function Proposed({ steps }: { steps: DraftStep[] }) {
               {redo && <span>{t.redo}</span>}
               {check && (
                 <span>
-                  {t.check} <code>{check}</code>
+                  {t.check} <code>{revealed(check)}</code>
                 </span>
               )}
             </div>

@@ -21,7 +21,7 @@ export function PlanCard({ plan }: { plan: EventData["plan"] }) {
   const { steps } = (!isReplaced && task.plan) || plan;
   const hidden = steps.length - MAX_LINES;
   return (
-    <Paper withBorder p="sm">
+    <Paper withBorder p="sm" radius="lg">
       <Stack gap={6}>
         <Group gap={8} wrap="nowrap">
           <ListChecks size={14} color="var(--mantine-color-dimmed)" style={{ flex: "none" }} />

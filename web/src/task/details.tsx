@@ -1,5 +1,6 @@
 import { Anchor, Box, Button, Divider, Group, Popover, Stack, Text, VisuallyHidden } from "@mantine/core";
 import { oneLine } from "@tenax/core/text";
+import { Gauge } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 import { useFormats } from "../base/format";
@@ -18,10 +19,11 @@ export function TaskDetails() {
       <Popover.Target>
         <Button variant="subtle" color="gray" size="compact-sm" h={28} px={4} fz="xs" fw={500} flex="none">
           <VisuallyHidden>{t.details}</VisuallyHidden>
-          <BudgetRing task={task} />
-          <Box component="span" visibleFrom="sm" px={4}>
+          <Group component="span" visibleFrom="sm" gap={4} pr={4} wrap="nowrap">
+            <BudgetRing task={task} />
             <Cost of={task.usage} />
-          </Box>
+          </Group>
+          <Box component={Gauge} hiddenFrom="sm" size={16} mx={2} />
         </Button>
       </Popover.Target>
       <Popover.Dropdown p={0}>

@@ -1,5 +1,7 @@
 import { Group, Title } from "@mantine/core";
 import { oneLine } from "@tenax/core/text";
+import { useEffect } from "react";
+import { queries } from "../base/api";
 import { IconButton } from "../parts/buttons";
 import { StatusBadge, StatusIcon, shownStatusOf } from "../parts/status";
 import { useControls } from "../tasks/controls";
@@ -11,6 +13,8 @@ export function TaskHeader() {
   const task = useTask();
   const controls = useControls(task);
   const status = shownStatusOf(task);
+  // The sidebar would otherwise disagree until its next poll.
+  useEffect(() => void queries.invalidateQueries({ queryKey: ["tasks"] }), [status]);
   return (
     <Group
       h={{ base: 44, sm: 52 }}

@@ -1,12 +1,11 @@
 import { Menu } from "@mantine/core";
-import { useClipboard } from "@mantine/hooks";
 import { Check, Copy, Download, Ellipsis, ExternalLink, GitFork, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { taskUrl } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
-import { IconButton } from "../parts/buttons";
+import { copy, IconButton } from "../parts/buttons";
 import { DeleteDialog } from "../tasks/delete";
 import { words } from "../tasks/words";
 import { useTask } from "./context";
@@ -19,12 +18,12 @@ export function TaskMenu() {
   const t = useWords(headerWords);
   const common = useWords(commonWords);
   const task = useTask();
-  const { copy, copied: isCopied } = useClipboard();
+  const [isCopied, setIsCopied] = useState(false);
   const [dialog, setDialog] = useState<"fork" | "delete">();
   const close = () => setDialog(undefined);
   return (
     <>
-      <Menu position="bottom-end">
+      <Menu position="bottom-end" onOpen={() => setIsCopied(false)}>
         <Menu.Target>
           <IconButton icon={Ellipsis} label={useWords(words).actions} />
         </Menu.Target>
@@ -57,7 +56,7 @@ export function TaskMenu() {
           <Menu.Item
             closeMenuOnClick={false}
             leftSection={isCopied ? <Check size={15} /> : <Copy size={15} />}
-            onClick={() => copy(task.id)}
+            onClick={() => setIsCopied(copy(task.id))}
           >
             {isCopied ? common.copied : t.copyId}
           </Menu.Item>

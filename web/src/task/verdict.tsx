@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Button, Group, Text, Textarea } from "@mantine/core";
 import type { Mark } from "@tenax/core/task";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useState } from "react";
@@ -20,37 +20,30 @@ export function Verdict() {
   const [isNoting, setIsNoting] = useState(false);
   const command = useCommand((right: boolean) => api.mark(id, { right }));
   return (
-    <Stack gap={2}>
-      <Group gap={2}>
-        <Text size="xs" c="dimmed" mr={6} role="status">
-          {mark ? t.marked[nameOf(mark.right)] : t.question}
-        </Text>
-        {[true, false].map((right) => {
-          const isChosen = mark?.right === right;
-          return (
-            <IconButton
-              key={nameOf(right)}
-              icon={right ? ThumbsUp : ThumbsDown}
-              label={t[nameOf(right)]}
-              aria-pressed={isChosen}
-              {...(isChosen && { variant: "light", color: right ? "green" : "red" })}
-              onClick={() => isChosen || command.mutate(right)}
-            />
-          );
-        })}
-        {mark && (
-          <Button variant="subtle" color="gray" size="compact-xs" h={28} fw={500} onClick={() => setIsNoting(true)}>
-            {mark.note ? t.editNote : t.addNote}
-          </Button>
-        )}
-      </Group>
-      {mark?.note && (
-        <Text size="sm" c="dimmed" style={{ whiteSpace: "pre-wrap" }}>
-          {mark.note}
-        </Text>
+    <Group gap={2}>
+      <Text size="xs" c="dimmed" mr={6} role="status">
+        {mark ? t.marked[nameOf(mark.right)] : t.question}
+      </Text>
+      {[true, false].map((right) => {
+        const isChosen = mark?.right === right;
+        return (
+          <IconButton
+            key={nameOf(right)}
+            icon={right ? ThumbsUp : ThumbsDown}
+            label={t[nameOf(right)]}
+            aria-pressed={isChosen}
+            {...(isChosen && { variant: "light", color: right ? "green" : "red" })}
+            onClick={() => isChosen || command.mutate(right)}
+          />
+        );
+      })}
+      {mark && (
+        <Button variant="subtle" color="gray" size="compact-xs" h={28} fw={500} onClick={() => setIsNoting(true)}>
+          {mark.note ? t.editNote : t.addNote}
+        </Button>
       )}
       {mark && isNoting && <NoteDialog id={id} mark={mark} onClose={() => setIsNoting(false)} />}
-    </Stack>
+    </Group>
   );
 }
 

@@ -1,18 +1,18 @@
 import { hasEnded, type Task } from "@tenax/core/task";
-import { Pause, Play, Square } from "lucide-react";
+import { CircleStop, Pause, Play } from "lucide-react";
 import { api } from "../base/api";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { words } from "./words";
 
-const ICONS = { pause: Pause, resume: Play, cancel: Square };
+const ICONS = { pause: Pause, resume: Play, cancel: CircleStop };
 type Verb = keyof typeof ICONS;
 
-function verbsFor({ status, reason }: Task): Verb[] {
+function verbsFor({ status, isPaused }: Task): Verb[] {
   if (status === "completed") return [];
   if (status === "blocked") return ["resume", "cancel"];
   if (hasEnded(status)) return ["resume"];
-  return [reason?.startsWith("Paused:") ? "resume" : "pause", "cancel"];
+  return [isPaused ? "resume" : "pause", "cancel"];
 }
 
 /** What can be done to the task as it stands. `resume` undoes a cancel, so none of these asks first. */

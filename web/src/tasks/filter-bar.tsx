@@ -52,6 +52,7 @@ export function FilterBar({ filters, knownLabels }: { filters: Filters; knownLab
         aria-label={t.label}
         placeholder={filters.label?.length ? undefined : t.label}
         error={isLabelBad && t.labelHint}
+        styles={{ inputField: { minWidth: 24 } }}
         splitChars={[]}
         acceptValueOnBlur={false}
         data={knownLabels}

@@ -1,7 +1,7 @@
 import { Anchor, Button, Group, Paper, Stack, Title } from "@mantine/core";
 import type { Task } from "@tenax/core/task";
 import { ChevronLeft, ChevronRight, Inbox, SearchX } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Link } from "wouter";
 import { useWords } from "../base/words";
 import { Page } from "../parts/page";
@@ -20,14 +20,18 @@ export default function TasksScreen() {
   const { filters, pages } = useFilters();
   const list = useTaskList(filters, SIZES, pages.at(-1));
   const [doomed, setDoomed] = useState<Task>();
+  const top = useRef<HTMLDivElement>(null);
+  useEffect(() => void top.current?.scrollIntoView({ block: "end" }), [pages.length]);
   const close = () => setDoomed(undefined);
   const shown = [...(list.data?.urgent ?? []), ...(list.data?.others ?? [])];
   const labels = shown.flatMap((task) => Object.entries(task.labels).map((pair) => pair.join(":")));
   const rowsOf = (tasks: Task[]) =>
     tasks.map((task) => <TaskRow key={task.id} task={task} filters={filters} onDelete={() => setDoomed(task)} />);
   return (
-    <Page title={t.title} key={pages.length}>
-      <FilterBar filters={filters} knownLabels={[...new Set(labels)].sort()} />
+    <Page title={t.title}>
+      <div ref={top}>
+        <FilterBar filters={filters} knownLabels={[...new Set(labels)].sort()} />
+      </div>
       {list.data && <Fault error={list.error} />}
       <Loaded query={list}>
         {({ urgent, overflows, others, next }) => (
