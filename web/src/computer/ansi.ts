@@ -41,7 +41,7 @@ export function spansOf(output: string): Span[] {
       else line[column++] = { text, look };
     }
   }
-  return joined(lines);
+  return joined(lines.slice(0, lines.findLastIndex(({ length }) => length > 0) + 1));
 }
 
 function joined(lines: Span[][]): Span[] {
