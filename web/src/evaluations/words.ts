@@ -100,7 +100,7 @@ export const words = defineWords(
     atLeast: (amount) => `至少 ${amount}`,
     unknown: "未知",
     tokens: "平均 token 数",
-    inAndOut: (input, output) => `输入 ${input}，输出 ${output}`,
+    inAndOut: (input, output) => `输入\u00a0${input}，输出\u00a0${output}`,
     turns: "平均轮数",
     time: "平均用时",
     verdicts: {

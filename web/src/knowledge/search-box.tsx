@@ -15,7 +15,7 @@ export function SearchBox({ label, onSearch }: { label: string; onSearch(words: 
       placeholder={label}
       maxLength={MAX_CHARS}
       leftSection={<Search size={15} />}
-      flex="100 1 12rem"
+      flex="100 1 15rem"
       onChange={({ target }) => search(target.value.trim())}
     />
   );

@@ -49,7 +49,13 @@ export function CreateSchedule({ onClose }: { onClose(): void }) {
         value={prompt}
         onChange={({ target }) => setPrompt(target.value)}
       />
-      <TimetableFields choice={choice} onChange={setChoice} />
+      <TimetableFields
+        choice={choice}
+        onChange={(next) => {
+          setChoice(next);
+          if (create.isError) create.reset();
+        }}
+      />
       <Group gap={6} c="dimmed" wrap="nowrap" mih={20} aria-live="polite">
         {inWords && <CalendarClock size={14} style={{ flex: "none" }} />}
         <Text size="sm">{inWords && timetable.every ? `${inWords} · ${t.fromNow}` : inWords}</Text>

@@ -26,7 +26,7 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
   ];
   return (
     <Stack component="li" gap={6}>
-      <Group justify="space-between" align="flex-start" gap={6}>
+      <Group justify="space-between" align="flex-start" gap="6px 24px">
         <Stack gap={2} flex="1 1 20rem">
           <Text size="sm" fw={500} lineClamp={3} title={task.prompt}>
             {task.prompt}
@@ -58,8 +58,8 @@ function NextRun({ schedule: { nextRunAt } }: { schedule: Schedule }) {
   }
   return (
     <Stack gap={2} ta={{ sm: "right" }}>
-      <Text size="sm">{Date.parse(nextRunAt) > Date.now() ? `${t.next} ${ago(nextRunAt)}` : t.due}</Text>
-      <Text size="xs" c="dimmed" visibleFrom="sm">
+      <Text size="sm">{Date.parse(nextRunAt) > Date.now() ? `${t.next}${ago(nextRunAt)}` : t.due}</Text>
+      <Text size="xs" c="dimmed">
         {date(nextRunAt)}
       </Text>
     </Stack>
@@ -68,11 +68,11 @@ function NextRun({ schedule: { nextRunAt } }: { schedule: Schedule }) {
 
 function Lapses({ schedule: { heldUp, skipped, superseded } }: { schedule: Schedule }) {
   const t = useWords(words);
-  const { ago } = useFormats();
+  const { date } = useFormats();
   const lines = [
     heldUp && `${t.heldUp} · ${heldUp}`,
-    skipped && `${t.skipped(skipped.count, ago(skipped.lastAt))} · ${skipped.reason}`,
-    superseded && `${t.superseded(superseded.count, ago(superseded.lastAt))} · ${superseded.reason}`,
+    skipped && `${t.skipped(skipped.count, date(skipped.lastAt))} · ${skipped.reason}`,
+    superseded && `${t.superseded(superseded.count, date(superseded.lastAt))} · ${superseded.reason}`,
   ];
   return lines.filter(Boolean).map((line) => (
     <Group key={line} gap={6} wrap="nowrap" align="flex-start" c="var(--mantine-color-orange-text)">

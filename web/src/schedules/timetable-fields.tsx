@@ -1,22 +1,18 @@
 import { Group, NativeSelect, TextInput } from "@mantine/core";
 import { useStore } from "../base/store";
-import { LOCALES, language, useWords } from "../base/words";
-import type { Choice } from "./timetable";
+import { type Language, language, useWords } from "../base/words";
+import { type Choice, weekdayName } from "./timetable";
 import { words } from "./words";
 
 const optionsOf = (labels: Record<string, string>) =>
   Object.entries(labels).map(([value, label]) => ({ value, label }));
 
-/** From Monday, as 1 January 2024 was. */
-const weekdaysIn = (locale: string) =>
-  [1, 2, 3, 4, 5, 6, 7].map((day) => ({
-    value: String(day % 7),
-    label: new Date(2024, 0, day).toLocaleDateString(locale, { weekday: "long" }),
-  }));
+const weekdaysIn = (language: Language) =>
+  [1, 2, 3, 4, 5, 6, 0].map((day) => ({ value: String(day), label: weekdayName(day, language) }));
 
 export function TimetableFields({ choice, onChange }: { choice: Choice; onChange(choice: Choice): void }) {
   const t = useWords(words);
-  const locale = LOCALES[useStore(language)];
+  const weekdays = weekdaysIn(useStore(language));
   const { repeat } = choice;
   const field = (name: keyof Choice) => ({
     label: t[name],
@@ -31,7 +27,7 @@ export function TimetableFields({ choice, onChange }: { choice: Choice; onChange
       <NativeSelect {...field("repeat")} flex="1 1 11rem" data={optionsOf(t.repeats)} />
       {repeat === "interval" && <TextInput {...field("amount")} type="number" min={1} />}
       {repeat === "interval" && <NativeSelect {...field("unit")} data={optionsOf(t.units)} />}
-      {repeat === "weekly" && <NativeSelect {...field("day")} data={weekdaysIn(locale)} />}
+      {repeat === "weekly" && <NativeSelect {...field("day")} data={weekdays} />}
       {repeat !== "interval" && repeat !== "cron" && <TextInput {...field("time")} type="time" />}
       {repeat === "cron" && (
         <TextInput

@@ -36,14 +36,25 @@ function describeInterval(every: string, language: Language): string | undefined
   return parts.length > 0 ? words[language].every(parts.join(" ")) : undefined;
 }
 
+/** 1 January 2024 was a Monday. */
+export const weekdayName = (day: number, language: Language): string =>
+  new Date(2024, 0, day).toLocaleDateString(LOCALES[language], { weekday: "long" });
+
+/** The lines that the form's simple choices give, in plainer words than the library has. */
+function describeSimple(cron: string, language: Language): string | undefined {
+  const [, minute = "", hour = "", days] = /^([0-5]?\d) ([01]?\d|2[0-3]) \* \* (\*|1-5|[0-7])$/.exec(cron) ?? [];
+  if (!days) return undefined;
+  const t = words[language];
+  const time = `${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`;
+  if (days === "*") return t.at(t.repeats.daily, time);
+  return t.at(days === "1-5" ? t.repeats.weekdays : t.weekly(weekdayName(Number(days), language)), time);
+}
+
 function describeCron(cron: string, language: Language): string | undefined {
-  // Only the wordy form says "every day", and for other lines it says too much.
-  const verbose = /^\d+ [\d,]+ \* \* \*$|^@(daily|midnight)$/.test(cron);
   try {
     const text = cronstrue.toString(cron, {
       locale: LOCALES[language].replace("-", "_"),
       use24HourTimeFormat: true,
-      verbose,
     });
     return language === "zh" ? text.replaceAll(", ", "，") : text;
   } catch {
@@ -53,4 +64,6 @@ function describeCron(cron: string, language: Language): string | undefined {
 
 /** Undefined for what cannot be read. It is the server that decides what is valid. */
 export const describeTimetable = ({ cron = "", every }: Timetable, language: Language): string | undefined =>
-  every === undefined ? describeCron(cron, language) : describeInterval(every, language);
+  every === undefined
+    ? (describeSimple(cron, language) ?? describeCron(cron, language))
+    : describeInterval(every, language);

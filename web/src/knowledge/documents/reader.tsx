@@ -52,11 +52,13 @@ export function Reader() {
   );
 }
 
-function Content({ document: { text, source = "", collection, updatedAt } }: { document: KnowledgeDocument }) {
+function Content({ document: { title, text, source = "", collection, updatedAt } }: { document: KnowledgeDocument }) {
   const t = useWords(commonWords);
   const { date } = useFormats();
   const [length, setLength] = useState(CHARS_AT_ONCE);
-  const shown = sliceText(text, 0, length);
+  // The dialog has the title already.
+  const heading = `# ${title}\n`;
+  const shown = sliceText(text, text.startsWith(heading) ? heading.length : 0, length);
   return (
     <Stack gap="sm">
       <Text size="xs" c="dimmed">

@@ -63,8 +63,8 @@ function Passage({ result, sought }: { result: SearchResult; sought: string[] })
   return (
     <Stack component="li" gap={4} align="flex-start">
       <DocumentLink id={documentId}>{trailOf(title, headings)}</DocumentLink>
-      <Highlight size="sm" lineClamp={5} highlight={sought} highlightStyles={MARK}>
-        {excerptOf(text, sought)}
+      <Highlight size="sm" lineClamp={5} highlight={sought} highlightStyles={MARK} style={{ whiteSpace: "pre-line" }}>
+        {excerptOf(text.replace(/\n{2,}/g, "\n"), sought)}
       </Highlight>
       <Text size="xs" c="dimmed">
         {[collection, source, !foundBy.includes("text") && t.byMeaning].filter(Boolean).join(" · ")}

@@ -47,12 +47,14 @@ export function Documents() {
             w={150}
           />
         )}
-        <Button variant="default" leftSection={<PenLine size={15} />} onClick={() => setDialog("write")}>
-          {t.write}
-        </Button>
-        <Button leftSection={<Upload size={15} />} onClick={() => setDialog("upload")}>
-          {t.upload}
-        </Button>
+        <Group gap="xs" wrap="nowrap">
+          <Button variant="default" leftSection={<PenLine size={15} />} onClick={() => setDialog("write")}>
+            {t.write}
+          </Button>
+          <Button leftSection={<Upload size={15} />} onClick={() => setDialog("upload")}>
+            {t.upload}
+          </Button>
+        </Group>
       </Group>
       <Loaded query={documents}>
         {(all) => {

@@ -1,5 +1,6 @@
 import { Checkbox, TagsInput, Textarea } from "@mantine/core";
 import { MAX_SUBJECTS, type Memory } from "@tenax/core/memory";
+import { subjectsAfterEdit } from "@tenax/core/memory-subjects";
 import { useState } from "react";
 import { api } from "../../base/api";
 import { commonWords } from "../../base/common-words";
@@ -47,7 +48,7 @@ export function MemoryDialog({ memory, onClose }: { memory?: Memory; onClose(): 
         description={memory ? t.subjects : t.aboutAdvice}
         maxTags={MAX_SUBJECTS}
         splitChars={[",", "，"]}
-        value={about ?? memory?.about ?? []}
+        value={about ?? (memory ? subjectsAfterEdit(memory.about, memory.text, text) : [])}
         onChange={setAbout}
       />
       <Checkbox
