@@ -18,7 +18,7 @@ export function ComputerPane() {
   const { actions: byId } = useTimeline();
   const { pending } = useTask();
   const actions = useMemo(() => [...byId.values()], [byId]);
-  // The address is written only when the slider is let go, because browsers limit how often that may happen.
+  // The address is written only when the slider rests, because browsers limit how often that may happen.
   const [scrubbed, setScrubbed] = useState<string>();
   const { call } = useView();
   const chosen = scrubbed ?? call;

@@ -1,4 +1,5 @@
 import { Button, Slider, Text } from "@mantine/core";
+import { useDebouncedCallback } from "@mantine/hooks";
 import { hasEnded } from "@tenax/core/task";
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useFormats } from "../base/format";
@@ -10,11 +11,13 @@ import type { Action } from "../task/timeline";
 import css from "./pane.module.css";
 import { computerWords } from "./words";
 
+const REST_MS = 150;
+
 interface Props {
   actions: Action[];
   shown?: Action;
   isFollowing: boolean;
-  /** The call under the slider while that is held. */
+  /** The call under the slider while that moves. */
   onScrub(call: string | undefined): void;
 }
 
@@ -27,7 +30,13 @@ export function Scrubber({ actions, shown, isFollowing, onScrub }: Props) {
   const last = actions.length - 1;
   const at = shown ? actions.indexOf(shown) : last;
   const total = `${number(actions.length)}${hasEarlier ? "+" : ""}`;
-  const goTo = (index: number) => show({ call: actions[index]?.call.id });
+  const choose = (call: string | undefined): void => {
+    chooseAtRest.cancel();
+    show({ call });
+    onScrub(undefined);
+  };
+  const chooseAtRest = useDebouncedCallback(choose, REST_MS);
+  const goTo = (index: number) => choose(actions[index]?.call.id);
   const earlier = useCommand(async () => {
     const loaded = () => [...feed.timeline.get().actions.keys()];
     const [first = ""] = loaded();
@@ -56,10 +65,10 @@ export function Scrubber({ actions, shown, isFollowing, onScrub }: Props) {
         max={last}
         value={at}
         disabled={last < 1}
-        onChange={(index) => onScrub(actions[index]?.call.id)}
-        onChangeEnd={(index) => {
-          goTo(index);
-          onScrub(undefined);
+        opacity={last < 1 ? 0.3 : 1}
+        onChange={(index) => {
+          onScrub(actions[index]?.call.id);
+          chooseAtRest(actions[index]?.call.id);
         }}
       />
       <Text size="xs" c="dimmed" className={css.count}>
@@ -69,16 +78,7 @@ export function Scrubber({ actions, shown, isFollowing, onScrub }: Props) {
         {isFollowing && !isOver ? (
           <span className={css.live}>{t.live}</span>
         ) : (
-          <Button
-            variant="default"
-            size="compact-xs"
-            h={26}
-            disabled={isFollowing}
-            onClick={() => {
-              onScrub(undefined);
-              show({ call: undefined });
-            }}
-          >
+          <Button variant="default" size="compact-xs" h={26} disabled={isFollowing} onClick={() => choose(undefined)}>
             {isOver ? t.toLatest : t.toLive}
           </Button>
         )}

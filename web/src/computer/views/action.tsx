@@ -40,7 +40,7 @@ export const ActionView = memo(function ActionView({ action, needsApproval, prop
     <section className={css.sheet} aria-label={t.details} tabIndex={0}>
       {needsApproval ? (
         <>
-          <Alert color="orange" icon={<Hand size={18} />} p="xs" role="status">
+          <Alert color="gray" icon={<Hand size={18} color="var(--mantine-color-orange-text)" />} p="xs" role="status">
             {t.awaitsApproval}
           </Alert>
           {proposed ? <Diff patch={proposed} /> : <Arguments args={objectOf(action.call.arguments)} />}
