@@ -25,7 +25,7 @@ const handOver = (page, how, files) =>
   );
 
 test("a task starts with the files, the agent, the model and the options that were chosen", async ({ page, own }) => {
-  writeFileSync(join(own.home, "tenax.toml"), '[models.cheap]\nmodel = "small-one"');
+  writeFileSync(join(own.home, "tenax.toml"), '[llm.cheap]\nmodel = "small-one"');
   await own.start();
   const { prompt, of } = own.model.script({ root: [bash("ls"), "Read."] });
   const bytes = Buffer.from([0xff, 0xfe, 0, 1, 13, 10]);
