@@ -41,7 +41,9 @@ async function takeOn(page, [size, theme, language]) {
   await expect(page.getByRole("status", { name: /^(Loading|加载中)…$/ })).toHaveCount(0);
   await page.evaluate(async () => {
     await document.fonts.ready;
-    for (let frame = 0; frame < 8; frame++) await new Promise(requestAnimationFrame);
+    // A chart is drawn again for its new size and theme.
+    for (let calm = 0; calm < 8; calm = document.querySelector("[aria-busy=true]") ? 0 : calm + 1)
+      await new Promise(requestAnimationFrame);
     const ending = document.getAnimations().filter(({ effect }) => effect.getTiming().iterations !== Infinity);
     await Promise.allSettled(ending.map(({ finished }) => finished));
   });

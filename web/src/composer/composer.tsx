@@ -75,7 +75,7 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
 
   return (
     <div className={css.composer}>
-      <div className={css.box} data-dropping={isDropping || undefined}>
+      <div className={css.box} data-large={isLarge} data-dropping={isDropping || undefined}>
         {attachments.length > 0 && (
           <ul aria-label={t.attachments} className={css.attachments}>
             {attachments.map(({ path, file }) => (
@@ -116,27 +116,26 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
             event.preventDefault();
             if (canSend) sending.mutate();
           }}
-          classNames={{ input: css.input }}
+          classNames={{ root: css.text, input: css.input }}
         />
-        <Group gap={4} wrap="nowrap" align="flex-end">
-          <Group gap={4} flex={1} miw={0}>
-            <FileButton multiple resetRef={resetPicker} onChange={(files) => void attach(attachmentsOf(files))}>
-              {(props) => <IconButton icon={Paperclip} label={t.attach} size={32} radius="xl" {...props} />}
-            </FileButton>
-            {children}
-          </Group>
-          <IconButton
-            icon={ArrowUp}
-            label={sendLabel}
-            variant="filled"
-            color="brand"
-            size={32}
-            radius="xl"
-            loading={sending.isPending}
-            disabled={!canSend}
-            onClick={() => sending.mutate()}
-          />
+        <Group gap={4} className={css.controls}>
+          <FileButton multiple resetRef={resetPicker} onChange={(files) => void attach(attachmentsOf(files))}>
+            {(props) => <IconButton icon={Paperclip} label={t.attach} size={32} radius="xl" {...props} />}
+          </FileButton>
+          {children}
         </Group>
+        <IconButton
+          className={css.send}
+          icon={ArrowUp}
+          label={sendLabel}
+          variant="filled"
+          color="brand"
+          size={32}
+          radius="xl"
+          loading={sending.isPending}
+          disabled={!canSend}
+          onClick={() => sending.mutate()}
+        />
       </div>
       <Fault error={fault ? { message: fault } : undefined} />
     </div>

@@ -33,7 +33,11 @@ export function Present() {
       {!hasEnded(status) && pending.length === 0 && (
         <InStep>
           <div className={css.notice}>
-            {status === "running" ? <Loader type="dots" size={16} color="gray" /> : <Clock size={14} />}
+            {status === "running" ? (
+              <Loader type="dots" size={16} h={24} color="var(--mantine-color-dimmed)" />
+            ) : (
+              <Clock size={14} />
+            )}
             <span>{reason ?? (status === "queued" ? t.queued : t.working)}</span>
           </div>
         </InStep>

@@ -8,18 +8,14 @@ import type { Timeline } from "../task/timeline";
 const SHOWN_OTHERWISE = ["planning", "ask_human", "terminate"];
 
 /** Open questions, and how the task stands, are not among them: they stay at the end. */
-export function rowsOf({ events, actions, resolutions }: Timeline, onlyStep: string | undefined): StoredEvent[] {
+export function rowsOf({ events, resolutions }: Timeline, onlyStep: string | undefined): StoredEvent[] {
   const latestStatus = events.findLast(({ event }) => event.type === "status");
   return events.filter((stored) => {
     const { event } = stored;
     if (onlyStep !== undefined && event.step !== onlyStep) return false;
     switch (event.type) {
       case "tool_call":
-        return (
-          !SHOWN_OTHERWISE.includes(event.data.name) ||
-          stepsAnswerIn(event) ||
-          actions.get(event.data.id)?.result?.isError
-        );
+        return !SHOWN_OTHERWISE.includes(event.data.name) || stepsAnswerIn(event) !== "";
       case "step":
         return event.data.status !== "not_started";
       case "pending":

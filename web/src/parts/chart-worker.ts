@@ -32,7 +32,7 @@ interface Scene {
 
 const MAX_POINTS = 5000;
 /** An image cannot use the page's own fonts. */
-const FONT = "system-ui, sans-serif";
+const FONT = "-apple-system, Segoe UI, Roboto, Arial, sans-serif";
 const refuse = () => Promise.reject(new Error("A chart may load nothing. Its data must be in it."));
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");

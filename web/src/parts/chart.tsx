@@ -45,7 +45,7 @@ export function Chart({ spec }: { spec: string }) {
   const { ref, width: room } = useElementSize();
   const isDark = useComputedColorScheme("light", { getInitialValueInEffect: false }) === "dark";
   const request = { spec, isDark, width: Math.floor(room / WIDTH_STEP) * WIDTH_STEP };
-  const { data, error, isPlaceholderData } = useQuery({
+  const { data, error, isFetching } = useQuery({
     queryKey: ["chart", request],
     queryFn: ({ signal }) => draw(request, signal),
     enabled: request.width > 0,
@@ -59,7 +59,7 @@ export function Chart({ spec }: { spec: string }) {
     return textOf(title) || textOf(objectOf(title).text) || textOf(description);
   }, [spec]);
   return (
-    <Paper withBorder p="sm" aria-busy={!error && (!data || isPlaceholderData)}>
+    <Paper withBorder p="sm" aria-busy={isFetching}>
       <div ref={ref}>
         {error ? (
           <>

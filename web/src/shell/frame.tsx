@@ -2,6 +2,7 @@ import { Drawer, Group } from "@mantine/core";
 import { useMediaQuery } from "@mantine/hooks";
 import { Menu, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
@@ -12,6 +13,7 @@ import { words } from "./words";
 export function Frame({ children }: { children: ReactNode }) {
   const t = useWords(words);
   const isWide = useMediaQuery("(min-width: 75em)", true, { getInitialValueInEffect: false });
+  const [isOnTask] = useRoute("/tasks/:id");
   const [isOpen, setIsOpen] = useState(false);
   return (
     <div className={css.frame} data-wide={isWide || undefined}>
@@ -26,10 +28,10 @@ export function Frame({ children }: { children: ReactNode }) {
           <Navigation />
         </header>
       ) : (
-        <header className={css.bar}>
+        <header className={isOnTask ? css.corner : css.bar}>
           <IconButton icon={Menu} size="lg" label={t.openMenu} aria-expanded={isOpen} onClick={() => setIsOpen(true)} />
-          <Brand />
-          <IconButton icon={SquarePen} size="lg" label={t.newTask} onClick={() => navigate("/")} />
+          {!isOnTask && <Brand />}
+          {!isOnTask && <IconButton icon={SquarePen} size="lg" label={t.newTask} onClick={() => navigate("/")} />}
           <Drawer
             opened={isOpen}
             onClose={() => setIsOpen(false)}

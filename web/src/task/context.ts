@@ -1,4 +1,5 @@
 // What the parts of a task's screen read. Each hook draws its component again only for its own kind of news.
+import { useMediaQuery } from "@mantine/hooks";
 import type { Delta } from "@tenax/core/live-text";
 import type { Task } from "@tenax/core/task";
 import { createContext, use } from "react";
@@ -19,6 +20,10 @@ export const useTask = (): Task => given(useStore(useFeed().task));
 export const useTimeline = (): Timeline => useStore(useFeed().timeline);
 /** It changes many times a second, so only a small component should read it. */
 export const useLive = (): Delta[] => useStore(useFeed().live);
+
+/** Whether there is room for a pane beside the conversation. screen.module.css has the same width. */
+export const useIsSideBySide = (): boolean =>
+  useMediaQuery("(min-width: 64em)", true, { getInitialValueInEffect: false });
 
 export const PANES = ["computer", "plan", "files"] as const;
 export type Pane = (typeof PANES)[number];

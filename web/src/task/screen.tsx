@@ -1,7 +1,6 @@
 import { Button, Tabs } from "@mantine/core";
-import { useMediaQuery } from "@mantine/hooks";
 import { oneLine } from "@tenax/core/text";
-import { FolderOpen, ListChecks, type LucideIcon, MessagesSquare, Monitor, SearchX } from "lucide-react";
+import { FolderOpen, ListChecks, type LucideIcon, Monitor, SearchX } from "lucide-react";
 import { type ComponentType, useEffect, useMemo, useSyncExternalStore } from "react";
 import { Link } from "wouter";
 import { isNotFound } from "../base/api";
@@ -15,7 +14,7 @@ import { WorkspaceContext } from "../parts/markdown";
 import { usePageTitle } from "../parts/page";
 import { Empty, Failed, Loading } from "../parts/states";
 import { PlanPane } from "../plan/pane";
-import { FeedContext, PANES, type Pane, show, useTask, useView } from "./context";
+import { FeedContext, PANES, type Pane, show, useIsSideBySide, useTask, useView } from "./context";
 import { TaskFeed } from "./feed";
 import { TaskHeader } from "./header";
 import css from "./screen.module.css";
@@ -71,19 +70,15 @@ function Title() {
 
 function Panes() {
   const t = useWords(screenWords);
-  const isWide = useMediaQuery("(min-width: 64em)", true, { getInitialValueInEffect: false });
+  const isWide = useIsSideBySide();
   const pane = useView().pane ?? (isWide ? "computer" : undefined);
   const list = (
     <Tabs.List className={css.tabs} grow={!isWide}>
-      {!isWide && (
-        <Tabs.Tab value="chat" leftSection={<MessagesSquare size={15} />}>
-          {t.chat}
-        </Tabs.Tab>
-      )}
+      {!isWide && <Tabs.Tab value="chat">{t.chat}</Tabs.Tab>}
       {PANES.map((each) => {
         const { icon: Icon } = LOOKS[each];
         return (
-          <Tabs.Tab key={each} value={each} leftSection={<Icon size={15} />}>
+          <Tabs.Tab key={each} value={each} leftSection={isWide && <Icon size={15} />}>
             {t[each]}
           </Tabs.Tab>
         );
