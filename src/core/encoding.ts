@@ -4,7 +4,8 @@ const SAMPLE_BYTES = 1024;
 export function encodingOf(bytes: Uint8Array): string | undefined {
   const wide = utf16Of(bytes);
   if (wide) return wide;
-  if (bytes.subarray(0, 8 * SAMPLE_BYTES).includes(0)) return undefined;
+  // Text may have a stray NUL.
+  if (bytes.subarray(0, 8 * SAMPLE_BYTES).filter((byte) => byte === 0).length > 2) return undefined;
   // A log that was cut or joined has a few broken characters. Text in another encoding has little else.
   if (shareOf(/\ufffd/g, bytes, "utf-8") <= 0.1) return "utf-8";
   // An accented letter and the letter after it also make a Chinese character, but one that stands alone in a word.

@@ -5,6 +5,7 @@ import { tableOf } from "../../web/src/files/previews/csv.js";
 
 test.each([
   ["utf8", true, "Grüße, 世界"],
+  ["utf8", false, "a stray\0 NUL"],
   ["utf16le", true, "世界"],
   ["utf16be", false, "city,high\nKöln,4"],
   ["gbk", false, "城市,温度\n北京,4"],

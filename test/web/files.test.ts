@@ -77,7 +77,7 @@ test("each kind of file is shown, or says why not", async ({ page, tenax }) => {
   const files = {
     "sales.csv": iconv.encode(["城市;备注;金额", "上海", ...sales].join("\r\n"), "gbk"),
     ".tenax/wide.txt": Buffer.from("\ufeffGrüße, 世界", "utf16le"),
-    "trend.svg": CHART,
+    "trend.svg": CHART.replace('width="420" height="200"', 'viewBox="0 0 420 200"'),
     "broken.png": "no picture",
     "report.pdf": pdf(
       Array.from({ length: 40 }, (_, index) => [
@@ -118,11 +118,12 @@ test("each kind of file is shown, or says why not", async ({ page, tenax }) => {
   await expect(pane.getByText("Part 40 季度报告")).toBeAttached();
 
   await view("trend.svg");
-  await expect(pane.getByRole("img", { name: "trend.svg" })).toHaveJSProperty("naturalWidth", 420);
+  await expect(pane.getByRole("img", { name: "trend.svg" })).toHaveCSS("width", /^5\d\d/);
   await inspect(page, "files-image");
+  await view("bars.vl.json");
+  await expect(pane.getByRole("img", { name: "Chart" })).toHaveAttribute("src", /Oslo/);
   for (const [file, text] of [
     [".tenax/wide.txt", "Grüße, 世界"],
-    ["bars.vl.json", "Oslo"],
     ["broken.png", "This image is damaged"],
     ["locked.pdf", "locked with a password"],
     ["broken.pdf", "This PDF is damaged"],

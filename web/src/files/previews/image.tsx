@@ -2,6 +2,7 @@ import { useState } from "react";
 import { fileUrl } from "../../base/api";
 import { useWords } from "../../base/words";
 import { nameOf } from "../kinds";
+import { Scrolls } from "../layout";
 import type { Shown } from "../queries";
 import { fileWords } from "../words";
 import { NoPreview } from "./no-preview";
@@ -14,8 +15,8 @@ export function ImagePreview({ file }: { file: Shown }) {
   const [broken, setBroken] = useState<string>();
   if (broken === source) return <NoPreview file={file} reason={t.badImage} />;
   return (
-    <div className={css.image}>
-      <img src={source} alt={nameOf(file.path)} onError={() => setBroken(source)} />
-    </div>
+    <Scrolls p="md" bg="var(--sunken)" style={{ alignContent: "safe center" }}>
+      <img className={css.image} src={source} alt={nameOf(file.path)} onError={() => setBroken(source)} />
+    </Scrolls>
   );
 }

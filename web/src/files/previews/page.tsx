@@ -35,7 +35,7 @@ function Sandbox({ file: { taskId, path, version }, html }: { file: Shown; html:
       <div className={css.guard}>
         <ShieldCheck size={15} />
         <Text size="xs" flex={1}>
-          {t.sandboxed} {hasScripts && !scripts && t.scriptsOff}
+          {t.sandboxed}
         </Text>
         {hasScripts && (
           <Tooltip label={t.scriptRisk} multiline maw={280} disabled={scripts}>

@@ -46,7 +46,7 @@ async function draw(pdf: PDFDocumentProxy, number: number, width: number, signal
   const page = await pdf.getPage(number);
   signal.throwIfAborted();
   const natural = page.getViewport({ scale: 1 });
-  const sharp = (width * Math.max(devicePixelRatio, 2)) / natural.width;
+  const sharp = (width * devicePixelRatio) / natural.width;
   const viewport = page.getViewport({ scale: Math.min(sharp, Math.sqrt(MAX_PIXELS / natural.width / natural.height)) });
   const canvas = Object.assign(document.createElement("canvas"), { width: viewport.width, height: viewport.height });
   const rendering = page.render({ canvas, viewport });

@@ -24,6 +24,7 @@ const OPTIONS = {
   isEvalSupported: false,
 };
 const MAX_PAGE_WIDTH = 960;
+const MARGIN = 16;
 
 interface Opened {
   pdf: PDFDocumentProxy;
@@ -63,7 +64,7 @@ function Document({ file, bytes }: { file: Shown; bytes: Uint8Array }) {
 function Pages({ pdf, ratio }: Opened) {
   const t = useWords(fileWords);
   const { ref, width: room } = useElementSize();
-  const [width] = useDebouncedValue(Math.min(room, MAX_PAGE_WIDTH), 100, { leading: true });
+  const [width] = useDebouncedValue(Math.min(room - 2 * MARGIN, MAX_PAGE_WIDTH), 100, { leading: true });
   return (
     <div ref={ref} className={css.pages}>
       {width > 0 && (
@@ -71,7 +72,7 @@ function Pages({ pdf, ratio }: Opened) {
           totalCount={pdf.numPages}
           increaseViewportBy={600}
           itemContent={(index) => (
-            <figure className={css.sheet} style={{ maxWidth: MAX_PAGE_WIDTH }}>
+            <figure className={css.sheet} style={{ width }}>
               <PdfPage pdf={pdf} number={index + 1} width={width} usualRatio={ratio} />
               <Text component="figcaption" size="xs" c="dimmed" ta="center" mt={6}>
                 {t.page(index + 1, pdf.numPages)}
