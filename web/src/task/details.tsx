@@ -23,7 +23,7 @@ export function TaskDetails() {
             <BudgetRing task={task} />
             <Cost of={task.usage} />
           </Group>
-          <Box component={Gauge} hiddenFrom="sm" size={16} mx={2} />
+          <Box component={Gauge} hiddenFrom="sm" w={16} h={16} mx={2} />
         </Button>
       </Popover.Target>
       <Popover.Dropdown p={0}>
