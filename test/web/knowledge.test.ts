@@ -45,6 +45,7 @@ test("files are added each with its own outcome, and then found, read and replac
     ]);
   await dialog.getByRole("button", { name: "Add", exact: true }).click();
   await expect(rowsOf(page, "Files")).toContainText(["Added", "is empty", "Added", "has the same name", "Added"]);
+  await expect(dialog.getByRole("status")).toHaveText("3 of 5 stored, 2 failed");
   await inspect(page, "knowledge-upload");
   for (const _ of [1, 2]) await dialog.getByRole("button", { name: "Leave out" }).first().click();
   await dialog.getByRole("button", { name: "Done" }).click();
@@ -128,7 +129,8 @@ test("proposed lessons are accepted, reworded or discarded, and notes are kept",
   await dialog.getByRole("button", { name: "Accept" }).click();
   await expect(page.getByRole("tab", { name: "Proposed lessons 1" })).toBeVisible();
 
-  await page.getByRole("tab", { name: "Memory" }).click();
+  await page.getByRole("tab", { name: "Proposed lessons" }).press("ArrowRight");
+  await expect(page.getByRole("tab", { name: "Memory" })).toBeFocused();
   await page.getByRole("button", { name: "Add a note" }).click();
   await dialog.getByLabel("Note").fill("Answer in metric units.");
   await dialog.getByLabel("Tell every task").check();

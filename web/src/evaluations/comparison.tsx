@@ -1,4 +1,4 @@
-import { Group, Paper, Stack, Text, ThemeIcon } from "@mantine/core";
+import { Group, Stack, Text, ThemeIcon } from "@mantine/core";
 import { describeChance, describePoints } from "@tenax/core/eval-numbers";
 import type { Comparison } from "@tenax/core/eval-summary";
 import { Equal, EqualApproximately, type LucideIcon, Minus, TrendingDown, TrendingUp } from "lucide-react";
@@ -29,30 +29,28 @@ export function Verdict({ comparison, isRunning }: { comparison: Comparison; isR
   const [Icon, tone] = LOOKS[kind];
   const moved = (["better", "worse"] as const).filter((way) => comparison[way].length > 0);
   return (
-    <Paper withBorder p="md">
-      <Group wrap="nowrap" align="flex-start" gap="sm">
-        <ThemeIcon variant="light" color={tone} size={32} radius="xl">
-          <Icon size={16} />
-        </ThemeIcon>
-        <Stack gap={2} miw={0}>
-          <Text fw={600}>
-            {isRunning && t.soFar}
-            {t.verdicts[kind](variant, baseline)}
-          </Text>
-          <Text size="sm" c="dimmed">
-            {kind === "none" ? t.noPairs : t.difference(describePoints(difference), cases, describeChance(pValue))}
-            {kind === "noise" && t.noiseAdvice}
-          </Text>
-          {moved.map((way) => (
-            <Text key={way} size="sm" lineClamp={2}>
-              <Text span inherit c="dimmed">
-                {t[way]}
-              </Text>
-              {comparison[way].join(", ")}
+    <Group component="li" wrap="nowrap" align="flex-start" gap="sm">
+      <ThemeIcon variant="light" color={tone} size={32} radius="xl">
+        <Icon size={16} />
+      </ThemeIcon>
+      <Stack gap={2} miw={0}>
+        <Text fw={600}>
+          {isRunning && t.soFar}
+          {t.verdicts[kind](variant, baseline)}
+        </Text>
+        <Text size="sm" c="dimmed">
+          {kind === "none" ? t.noPairs : t.difference(describePoints(difference), cases, describeChance(pValue))}
+          {kind === "noise" && t.noiseAdvice}
+        </Text>
+        {moved.map((way) => (
+          <Text key={way} size="sm" lineClamp={2}>
+            <Text span inherit c="dimmed">
+              {t[way]}
             </Text>
-          ))}
-        </Stack>
-      </Group>
-    </Paper>
+            {comparison[way].join(", ")}
+          </Text>
+        ))}
+      </Stack>
+    </Group>
   );
 }

@@ -14,6 +14,7 @@ import { IconButton } from "../parts/buttons";
 import { DeleteDialog } from "../parts/delete-dialog";
 import { Dialog } from "../parts/dialog";
 import { Page } from "../parts/page";
+import { Rows } from "../parts/rows";
 import { Empty, Fault, Loaded } from "../parts/states";
 import { StatusBadge } from "../parts/status";
 import { Cases } from "./cases";
@@ -68,9 +69,13 @@ function Findings({ evaluation }: { evaluation: Evaluation }) {
     <>
       {status === "running" && <RunProgress evaluation={evaluation} />}
       {faults.length > 0 && <Fault error={{ message: [t.broken, ...faults].join("\n") }} />}
-      {comparisons.map((comparison) => (
-        <Verdict key={comparison.variant} comparison={comparison} isRunning={status === "running"} />
-      ))}
+      {comparisons.length > 0 && (
+        <Rows label={t.comparisons}>
+          {comparisons.map((comparison) => (
+            <Verdict key={comparison.variant} comparison={comparison} isRunning={status === "running"} />
+          ))}
+        </Rows>
+      )}
       <Figures variants={variants} />
       <Cases evaluation={evaluation} variants={variants} />
     </>

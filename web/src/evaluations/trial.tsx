@@ -48,16 +48,18 @@ export function TrialDetails({ trial, namesVariant }: { trial: Trial; namesVaria
   ];
   return (
     <Stack component="li" gap={6}>
-      <Group gap="2px 8px">
-        <TrialIcon trial={trial} />
-        <Text size="sm" fw={500}>
-          {t.outcomes[outcomeOf(trial)]}
-        </Text>
-        <Text size="xs" c="dimmed">
-          {facts.filter(Boolean).join(" · ")}
-        </Text>
+      <Group gap={8} wrap="nowrap" align="baseline">
+        <Group gap="2px 8px" flex={1}>
+          <TrialIcon trial={trial} />
+          <Text size="sm" fw={500}>
+            {t.outcomes[outcomeOf(trial)]}
+          </Text>
+          <Text size="xs" c="dimmed">
+            {facts.filter(Boolean).join(" · ")}
+          </Text>
+        </Group>
         {taskId && (
-          <Anchor component={Link} href={`/tasks/${taskId}`} size="xs" ml="auto">
+          <Anchor component={Link} href={`/tasks/${taskId}`} size="xs">
             {t.openTask}
           </Anchor>
         )}

@@ -43,6 +43,7 @@ export const words = defineWords(
       better: (variant: string, baseline: string) => `“${variant}” did better than “${baseline}”`,
       worse: (variant: string, baseline: string) => `“${variant}” did worse than “${baseline}”`,
     },
+    comparisons: "Comparisons",
     soFar: "So far: ",
     noPairs: "No case was graded in both.",
     difference: (points: string, cases: number, chance: string) =>
@@ -110,6 +111,7 @@ export const words = defineWords(
       better: (variant, baseline) => `“${variant}”优于“${baseline}”`,
       worse: (variant, baseline) => `“${variant}”不如“${baseline}”`,
     },
+    comparisons: "对比",
     soFar: "目前：",
     noPairs: "没有双方都已评分的用例。",
     difference: (points, cases, chance) => `在双方都已评分的 ${cases} 个用例上相差 ${points} 个百分点（${chance}）。`,

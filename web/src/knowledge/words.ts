@@ -42,6 +42,8 @@ export const words = defineWords(
     tooLarge: (limit: string) => `It is over the limit of ${limit}. Split it.`,
     unreadable: "It cannot be read. If it is a folder, choose the files in it.",
     sameName: "Another of these files has the same name. Rename one of them.",
+    tally: (stored: number, failed: number, all: number) =>
+      `${stored} of ${all} stored${failed > 0 ? `, ${failed} failed` : ""}`,
     done: "Done",
     lessonsAdvice: "Tasks propose these. No other task follows one until you accept it.",
     noLessons: "Nothing to review",
@@ -115,6 +117,7 @@ export const words = defineWords(
     tooLarge: (limit) => `超过了 ${limit} 的上限，请拆分后再添加。`,
     unreadable: "无法读取。如果这是文件夹，请选择其中的文件。",
     sameName: "这些文件中有另一个与它同名，请重命名其中一个。",
+    tally: (stored, failed, all) => `共 ${all} 个，已保存 ${stored} 个${failed > 0 ? `，${failed} 个失败` : ""}`,
     done: "完成",
     lessonsAdvice: "这些经验由任务提出。在你采纳之前，其他任务不会遵循。",
     noLessons: "没有待审的经验",

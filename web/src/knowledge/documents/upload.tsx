@@ -35,8 +35,10 @@ export function UploadDialog({ uploads, firstCollection, onClose }: Props) {
   const titles = new Map(neighbours?.map(({ source, title }) => [source, title]));
   const send = useCommand(() => uploads.sendAll(collection), { refreshes: KNOWLEDGE, showsError: true });
   const { list } = uploads;
-  const isDone = list.length > 0 && list.every(({ change }) => change);
-  const isTried = list.length > 0 && list.every(({ change, error }) => change || error);
+  const stored = list.filter(({ change }) => change).length;
+  const failed = list.filter(({ error }) => error).length;
+  const isDone = stored > 0 && stored === list.length;
+  const isTried = failed > 0 && stored + failed === list.length;
   const choose = (files: File[]) => {
     uploads.add(files);
     // Otherwise the same file, once mended, could not be chosen again.
@@ -46,6 +48,7 @@ export function UploadDialog({ uploads, firstCollection, onClose }: Props) {
     <Dialog
       title={t.upload}
       verb={isDone ? t.done : isTried ? common.tryAgain : common.add}
+      closeVerb={stored > 0 ? common.close : undefined}
       size="lg"
       isDisabled={list.length === 0}
       command={send}
@@ -79,6 +82,11 @@ export function UploadDialog({ uploads, firstCollection, onClose }: Props) {
           ))}
         </Rows>
       )}
+      {stored + failed > 0 && (
+        <Text role="status" size="sm" c={failed > 0 ? "var(--mantine-color-red-text)" : "dimmed"}>
+          {t.tally(stored, failed, list.length)}
+        </Text>
+      )}
       <CollectionField value={typed} onChange={setTyped} />
     </Dialog>
   );
@@ -101,7 +109,7 @@ function UploadRow({ upload, replaces, onRemove }: { upload: Upload; replaces?: 
       <StatusIcon status={status} />
       <Stack gap={0} flex={1}>
         <Text size="sm">{file.name}</Text>
-        <Text size="xs" c={colour} aria-live="polite">
+        <Text size="xs" c={colour}>
           {text}
         </Text>
       </Stack>
