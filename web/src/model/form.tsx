@@ -50,7 +50,7 @@ export function ModelForm({ setup, isFirst }: { setup: ModelSetup; isFirst: bool
   });
   const change = (changes: Partial<typeof draft>) => {
     setDraft({ ...draft, ...changes });
-    if ("address" in changes || "apiKey" in changes) suggest.reset();
+    if ("address" in changes || ("apiKey" in changes && !suggest.data?.models.length)) suggest.reset();
     test.reset();
     save.reset();
   };

@@ -49,7 +49,7 @@ export const modelWords = defineWords(
     title: "模型",
     description: "任务使用的模型及其分工。",
     welcome: "欢迎使用 Tenax",
-    firstStep: "先连接一个模型。云端或本机的均可，只要它能调用工具。",
+    firstStep: "先连接一个能调用工具的模型，云端或本机均可。",
     none: "尚未配置模型",
     askAdmin: "管理员可以通过 `tenax web` 生成的链接在此连接模型。",
     models: "模型",
