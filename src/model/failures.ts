@@ -1,7 +1,7 @@
 // The one place where a provider's error becomes something to do. ./quirks.ts has those that a changed request cures.
 import type { ModelFailure } from "../core/model-failure.js";
 import { oneLine } from "../core/text.js";
-import { type ModelSettings, settingOf } from "../settings/models.js";
+import { DEFAULT_MODEL, type ModelSettings, settingOf } from "../settings/models.js";
 import type { Complaint } from "./provider-error.js";
 
 export interface Diagnosis extends ModelFailure {
@@ -39,12 +39,14 @@ const UNKNOWN_MODEL =
   /model_not_found|DeploymentNotFound|model\b.{0,120}(not (be )?found|not exist)|(unknown|invalid|no such|not a valid) model|model identifier is invalid|not_found_error.*model:/i;
 const DAILY_QUOTA_MS = 3600_000;
 const LONGEST_WAIT_MS = 7 * 86_400_000;
-const THEN = "then start Tenax again and resume the task.";
 
 export function classify(complaint: Complaint, model: ModelSettings): Diagnosis {
   const { status, message, text } = complaint;
   const said = `${status}: ${oneLine(message, 250)}`;
   const refused = (advice: string): Diagnosis => ({ kind: "refused", message: advice });
+  // That screen leaves an empty variable's name with the keys that it saves.
+  const isFromPage = model.id === DEFAULT_MODEL && model.keyVariable === "";
+  const then = `${isFromPage ? "on the Model screen, then" : "then start Tenax again and"} resume the task.`;
 
   const overflow = overflowIn(complaint);
   if (overflow) return { kind: "overflow", message: `The request is too large for the model (${said}).`, ...overflow };
@@ -61,16 +63,16 @@ export function classify(complaint: Complaint, model: ModelSettings): Diagnosis 
   if (FILTERED.test(text)) return filtered(said);
   if (status < 500 && status !== 401 && UNKNOWN_MODEL.test(text)) {
     return refused(
-      `The endpoint does not know the model "${model.name}" (${said}). Correct ${settingOf(model, "model")}, ${THEN}`,
+      `The endpoint does not know the model "${model.name}" (${said}). Correct ${settingOf(model, "model")}, ${then}`,
     );
   }
   if (status === 401 || status === 403 || (status === 400 && /api[ _]key/i.test(message))) {
     const key = model.protocol === "bedrock" ? "the AWS credentials" : settingOf(model, "api_key");
-    return refused(`The endpoint refused the key (${said}). Correct ${key}, ${THEN}`);
+    return refused(`The endpoint refused the key (${said}). Correct ${key}, ${then}`);
   }
   if (status === 404 || status === 405) {
     const settings = `${settingOf(model, "base_url")} or ${settingOf(model, "model")}`;
-    return refused(`The endpoint has no such route or model (${said}). Correct ${settings}, ${THEN}`);
+    return refused(`The endpoint has no such route or model (${said}). Correct ${settings}, ${then}`);
   }
   const isTemplateFault = /must be at the beginning|jinja|raise_exception|chat template/i.test(text);
   if ((status >= 500 && !isTemplateFault) || [408, 409, 424].includes(status)) {

@@ -45,8 +45,8 @@ export function targetOf(server: McpServer): string {
   return [server.command, ...server.args].map((word) => (/^\S+$/.test(word) ? word : JSON.stringify(word))).join(" ");
 }
 
-export async function* checkMcp(settings: Settings) {
-  for (const { name, status, fault, warnings, tools } of await inspectServers(settings)) {
+export function* findingsOf(reports: ServerReport[]) {
+  for (const { name, status, fault, warnings, tools } of reports) {
     const subject = `mcp ${name}`;
     if (fault) yield { subject, level: "problem", text: fault } as const;
     else yield { subject, level: "ok", text: status === "ok" ? count(tools.length, "tool") : "disabled" } as const;

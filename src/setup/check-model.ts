@@ -61,7 +61,7 @@ async function tryModel(endpoint: Endpoint, signal: AbortSignal): Promise<Found[
 
 function adviceOn(failure: ModelFailure): string {
   if (clearsByItself(failure)) return `${failure.message} A task would wait and try again; fallbacks spare it that.`;
-  return failure.message.replace(/, then (start Tenax again and )?resume the task\./, ".");
+  return failure.message.replace(/,( on the Model screen,)? then (start Tenax again and )?resume the task\./, ".");
 }
 
 async function checkWindow({ settings: model, gauge }: Endpoint): Promise<Found[]> {

@@ -11,9 +11,10 @@ import { type OpenHome, openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
 import { checkBrowser, checkComputer } from "./check-computer.js";
 import { checkKnowledge } from "./check-knowledge.js";
-import { checkMcp } from "./check-mcp.js";
+import { findingsOf, inspectServers } from "./check-mcp.js";
 import { checkModel } from "./check-model.js";
 import { checkSkills } from "./check-skills.js";
+import { testServers } from "./mcp-listing.js";
 
 /** A local model may have to load first, and a command's user can stop it. */
 const PATIENCE_MS = { inServer: 120_000, inCommand: 1_800_000 };
@@ -68,7 +69,7 @@ export async function* runChecks(
   });
   yield* check("sandbox", () => checkComputer(settings, say));
   yield* check("browser", () => checkBrowser(settings, say));
-  yield* checkMcp(settings);
+  yield* findingsOf(await (own ? testServers : inspectServers)(settings));
   yield* await checkSkills(settings);
   yield* await checkKnowledge(settings, own?.home.knowledge);
 }

@@ -27,13 +27,19 @@ export function listServers(settings: Settings): ServerList {
   }
 }
 
+export async function testServers(settings: Settings, entries = rereadMcpFile(settings)): Promise<ServerReport[]> {
+  return (await inspectServers(settings, entries)).map((report, index) => {
+    const server = entries[index]?.server;
+    if (!server) return report;
+    const { target, redact } = masked(settings, server);
+    return { ...report, target, fault: report.fault && redact(report.fault), warnings: report.warnings.map(redact) };
+  });
+}
+
 export async function testServer(settings: Settings, name: string): Promise<ServerReport> {
-  const entry = findEntry(settings, name);
-  const [report] = await inspectServers(settings, [entry]);
+  const [report] = await testServers(settings, [findEntry(settings, name)]);
   if (!report) throw new Error(`${name} gave no report.`);
-  if (!entry.server) return report;
-  const { target, redact } = masked(settings, entry.server);
-  return { ...report, target, fault: report.fault && redact(report.fault), warnings: report.warnings.map(redact) };
+  return report;
 }
 
 function listed(settings: Settings, { name, server, fault }: McpEntry): ListedServer {

@@ -79,7 +79,7 @@ test("a first run connects a model, adds MCP servers and asks the doctor", async
     await press(page, "Run the checks");
     await expect(page.getByRole("list", { name: "Problems" })).toContainText("MCP server crm");
     await expect(page.getByText(/^1 problem/)).toBeVisible();
-    await expect(page.getByRole("list", { name: "In order" })).toContainText("made a tool call");
+    await expect(page.getByRole("list", { name: "Passed" })).toContainText("made a tool call");
     await inspect(page, "doctor");
   });
 

@@ -16,8 +16,8 @@ export const doctorWords = defineWords(
     problems: (count: number) => (count === 1 ? "1 problem" : `${count} problems`),
     warnings: (count: number) => (count === 1 ? "1 warning" : `${count} warnings`),
     checked: (when: string) => `Checked ${when}`,
-    levels: { problem: "Problem", warning: "Warning", ok: "In order" },
-    groups: { problem: "Problems", warning: "Warnings", ok: "In order" },
+    levels: { problem: "Problem", warning: "Warning", ok: "Passed" },
+    groups: { problem: "Problems", warning: "Warnings", ok: "Passed" },
     subjects: {
       settings: "Settings",
       home: "Home folder",
@@ -34,7 +34,7 @@ export const doctorWords = defineWords(
   },
   {
     title: "诊断",
-    description: "实际检查 Tenax 的各个部分，并说明如何修复发现的问题。",
+    description: "实际检查 Tenax 的各个部分，并给出修复方法。",
     run: "开始检查",
     runAgain: "重新检查",
     notRun: "尚未检查",

@@ -19,7 +19,7 @@ export default function ModelScreen() {
   const list = useModels();
   const isWelcome = useIsAdmin() && list.data?.models.length === 0;
   return (
-    <Page title={isWelcome ? t.welcome : t.title} description={isWelcome ? t.firstStep : t.description} width={760}>
+    <Page title={isWelcome ? t.welcome : t.title} description={isWelcome ? t.firstStep : t.description} width={860}>
       <Loaded query={list}>
         {({ models }) => (models.length === 0 ? <FirstRun /> : <Configured models={models} />)}
       </Loaded>

@@ -63,7 +63,7 @@ export function Server({ name, kind, target, given, fault: ownFault }: ListedSer
         {isAdmin && <IconButton icon={Trash2} label={t.removeOne(name)} onClick={() => setIsRemoving(true)} />}
       </Group>
       {target && kind && (
-        <Stack gap={2} mt={-8}>
+        <Stack gap={2} mt={-4}>
           <Text size="xs" c="dimmed" ff="monospace" style={{ fontVariantLigatures: "none" }}>
             {target}
           </Text>

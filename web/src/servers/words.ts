@@ -37,7 +37,7 @@ export const serverWords = defineWords(
   },
   {
     title: "MCP 服务器",
-    description: "为任务提供更多工具。添加后，任务从下一轮起即可使用。",
+    description: "为任务提供更多工具，添加后下一轮即可使用。",
     add: "添加服务器",
     none: "还没有 MCP 服务器",
     whatFor: "通过命令或 URL 连接文件、数据库或各类服务，也可以粘贴其他应用的配置。",
