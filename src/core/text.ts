@@ -25,11 +25,6 @@ export function oneLine(text: string, max: number): string {
   );
 }
 
-/** Writes out the characters that have no width, or that move or hide others. Tabs and line breaks stay. */
-export function revealed(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]|[\p{Cf}\p{Zl}\p{Zp}]/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
-}
-
 export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>|~&]/g, "\\$&");
 }

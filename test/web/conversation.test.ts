@@ -37,7 +37,7 @@ test("an approval shows the exact command or diff, and nothing runs before it is
   );
   await open(page, tenax, `/tasks/${id}`);
   const approval = page.getByRole("region", { name: "Approve this?" });
-  await expect(approval.locator("pre")).toHaveText("echo ran >> log.txt # \\u{202e}safe\nwc -l log.txt");
+  await expect(approval.locator("pre")).toHaveText("echo ran >> log.txt # U+202Esafe\nwc -l log.txt");
   await expect(page).toHaveTitle(/^● Raise the retries/);
   await inspect(page, "approval-command");
   expect(tenax.read(id, "log.txt")).toBeUndefined();

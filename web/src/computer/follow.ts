@@ -2,9 +2,7 @@
 import type { PendingItem } from "@tenax/core/task";
 import type { Action } from "../task/timeline";
 
-/** The conversation and the plan show these better. */
-const TALK = ["terminate", "planning", "ask_human", "sleep"];
-const isWork = ({ call }: Action) => !TALK.includes(call.name);
+const isWork = ({ call }: Action) => call.name !== "sleep";
 
 export const isUnderWay = (action: Action | undefined): boolean =>
   action !== undefined && !action.endedAt && isWork(action);

@@ -2,7 +2,7 @@
 import { Button, Code, Group, NumberInput, Text, Textarea } from "@mantine/core";
 import { amountsOf, type Budget, reached } from "@tenax/core/budget";
 import type { PendingItem, Resolution } from "@tenax/core/task";
-import { revealed } from "@tenax/core/text";
+import { Visible } from "../parts/visible";
 import { Hand } from "lucide-react";
 import { useId, useState } from "react";
 import { api } from "../base/api";
@@ -126,7 +126,7 @@ function Approval({ item }: Props) {
       </Group>
       {item.always && (
         <Text size="xs" c="dimmed">
-          {t.always} <Code>{revealed(item.always.join(", "))}</Code>
+          {t.always} <Code><Visible text={item.always.join(", ")} /></Code>
         </Text>
       )}
       <Fault error={error} />

@@ -1,5 +1,4 @@
 import type { PendingItem } from "@tenax/core/task";
-import { revealed } from "@tenax/core/text";
 import { Code } from "../parts/code";
 import { Diff } from "../parts/diff";
 import { Markdown } from "../parts/markdown";
@@ -17,7 +16,7 @@ export function Request({ item: { kind, text, diff } }: { item: PendingItem }) {
   return (
     <>
       <code className={css.tool}>{tool}</code>
-      <Code wraps text={revealed(text.slice(tool.length + 2))} language={LANGUAGES[tool] ?? "json"} />
+      <Code wraps isExact text={text.slice(tool.length + 2)} language={LANGUAGES[tool] ?? "json"} />
     </>
   );
 }

@@ -2,10 +2,7 @@
 import type { StoredEvent } from "@tenax/core/events";
 import { objectOf, textOf } from "@tenax/core/json";
 import { hasEnded } from "@tenax/core/task";
-import type { Timeline } from "../task/timeline";
-
-/** What these do has a row of its own kind: a plan, a question, an answer. */
-const SHOWN_OTHERWISE = ["planning", "ask_human", "terminate"];
+import { isTalk, type Timeline } from "../task/timeline";
 
 /** Open questions, and how the task stands, are not among them: they stay at the end. */
 export function rowsOf({ events, resolutions }: Timeline, onlyStep: string | undefined): StoredEvent[] {
@@ -15,7 +12,7 @@ export function rowsOf({ events, resolutions }: Timeline, onlyStep: string | und
     if (onlyStep !== undefined && event.step !== onlyStep) return false;
     switch (event.type) {
       case "tool_call":
-        return !SHOWN_OTHERWISE.includes(event.data.name) || stepsAnswerIn(event) !== "";
+        return !isTalk(event.data) || stepsAnswerIn(event) !== "";
       case "step":
         return event.data.status !== "not_started";
       case "pending":

@@ -1,5 +1,6 @@
 import { type ComponentType, lazy, Suspense } from "react";
 import { CopyButton } from "./buttons";
+import { hasUnseen, Visible } from "./visible";
 import css from "./code.module.css";
 
 /** Longer text is shown plain, because colouring it would hold the page up. */
@@ -16,17 +17,19 @@ interface Props {
   language?: string;
   /** Long lines are broken, so that nothing is hidden past the edge. */
   wraps?: boolean;
+  /** It is to be approved, so characters that cannot be seen are shown. */
+  isExact?: boolean;
   maxHeight?: number;
 }
 
-export function Code({ text, language, wraps, maxHeight }: Props) {
+export function Code({ text, language, wraps, isExact, maxHeight }: Props) {
   const isColoured = language && text.length <= MAX_COLOURED_CHARS;
   return (
     <div className={css.block}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <pre tabIndex={0} data-wraps={wraps || undefined} style={{ maxHeight }}>
         <code>
-          <Suspense fallback={text}>{isColoured ? <Highlighted text={text} language={language} /> : text}</Suspense>
+{isExact && hasUnseen(text) ? <Visible text={text} /> : <Suspense fallback={text}>{isColoured ? <Highlighted text={text} language={language} /> : text}</Suspense>}
         </code>
       </pre>
       <span className={css.copy}>

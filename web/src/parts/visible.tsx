@@ -6,6 +6,8 @@ const UNSEEN = /((?:[^\P{Cc}\t\n]|[\p{Bidi_Control}\u00ad\u200b\u2028\u2029\u206
 const nameOf = (char: string) =>
   char === "\r" ? "CR" : `U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 
+export const hasUnseen = (text: string): boolean => UNSEEN.test(text);
+
 /** Text that reads as a program would read it: a character that cannot be seen is shown by its number. */
 export function Visible({ text }: { text: string }) {
   return text.split(UNSEEN).map((part, at) =>

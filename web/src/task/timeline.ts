@@ -14,6 +14,9 @@ export interface Action {
   eventId: number;
 }
 
+/** What these calls do is shown as a plan, a question or an answer, and not as work on the computer. */
+export const isTalk = ({ name }: Action["call"]): boolean => ["planning", "ask_human", "terminate"].includes(name);
+
 export interface Timeline {
   events: StoredEvent[];
   /** By the call's id, oldest first. */
