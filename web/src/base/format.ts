@@ -11,7 +11,8 @@ const UNITS = [
 function formatsIn(locale: string) {
   const numbers = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat(locale, options).format;
   const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
-  const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto", style: "narrow" });
+  const relative = new Intl.RelativeTimeFormat(locale, { style: "narrow" });
+  const now = new Intl.RelativeTimeFormat(locale, { numeric: "auto" }).format(0, "second");
   const dollars = { style: "currency", currency: "USD", currencyDisplay: "narrowSymbol" } as const;
   const [cents, lessThanCents] = [numbers(dollars), numbers({ ...dollars, maximumSignificantDigits: 2 })];
   const unitOf = (seconds: number) => UNITS.find(([, size]) => Math.abs(seconds) >= size) ?? UNITS[3];
@@ -26,7 +27,8 @@ function formatsIn(locale: string) {
     ago(time: string) {
       const seconds = (Date.parse(time) - Date.now()) / 1000;
       const [unit, size] = unitOf(seconds);
-      return relative.format(seconds <= 0 && unit === "second" ? 0 : Math.trunc(seconds / size), unit);
+      // In words, 35 hours ahead would be "tomorrow", which it need not be.
+      return seconds <= 0 && unit === "second" ? now : relative.format(Math.trunc(seconds / size), unit);
     },
     duration(seconds: number) {
       const [unit, size] = unitOf(seconds);

@@ -13,13 +13,10 @@ import {
   FilePen,
   FilePlus,
   FileText,
-  Flag,
   Globe,
   History,
   Keyboard,
-  ListChecks,
   type LucideIcon,
-  MessageCircleQuestionMark,
   MousePointerClick,
   Plug,
   Search,
@@ -76,14 +73,8 @@ function lookOf(name: string, args: JsonObject): Look | undefined {
       return [Sparkles, "skill"];
     case "find_tools":
       return [Wrench, "findTools"];
-    case "planning":
-      return [ListChecks, "plan"];
     case "sleep":
       return [Clock, "sleep"];
-    case "ask_human":
-      return [MessageCircleQuestionMark, "ask"];
-    case "terminate":
-      return [Flag, args.status === "success" ? "finish" : "giveUp", args.answer ?? ""];
   }
 }
 

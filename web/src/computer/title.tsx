@@ -42,10 +42,10 @@ export function OwnCommandTitle() {
   return <Title icon={SquareTerminal} verb={t.verbs.run} subject={t.ownCommand} status="running" />;
 }
 
-function statusOf({ call, result, endedAt }: Action, needsApproval: boolean): ShownStatus {
+function statusOf({ result, endedAt }: Action, needsApproval: boolean): ShownStatus {
   if (result) return result.isError ? "failed" : "completed";
   if (endedAt) return "cancelled";
-  return needsApproval || call.name === "ask_human" ? "needs_you" : "running";
+  return needsApproval ? "needs_you" : "running";
 }
 
 function Elapsed({ since }: { since: string }) {

@@ -2,7 +2,6 @@
 import { Button, Code, Group, NumberInput, Text, Textarea } from "@mantine/core";
 import { amountsOf, type Budget, reached } from "@tenax/core/budget";
 import type { PendingItem, Resolution } from "@tenax/core/task";
-import { Visible } from "../parts/visible";
 import { Hand } from "lucide-react";
 import { useId, useState } from "react";
 import { api } from "../base/api";
@@ -12,6 +11,7 @@ import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { useDraft } from "../composer/draft";
 import { Fault } from "../parts/states";
+import { Visible } from "../parts/visible";
 import { PlanApproval } from "../plan/approval";
 import { useFeed, useTask } from "../task/context";
 import css from "./pending.module.css";
@@ -126,7 +126,10 @@ function Approval({ item }: Props) {
       </Group>
       {item.always && (
         <Text size="xs" c="dimmed">
-          {t.always} <Code><Visible text={item.always.join(", ")} /></Code>
+          {t.always}{" "}
+          <Code>
+            <Visible text={item.always.join(", ")} />
+          </Code>
         </Text>
       )}
       <Fault error={error} />

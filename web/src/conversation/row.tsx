@@ -36,7 +36,7 @@ function Content({ event, action, resolution }: Pick<StoredEvent, "event"> & Pic
     case "message":
       return event.data.role === "user" ? <PersonSaid {...event.data} /> : <AgentSaid {...event.data} />;
     case "tool_call":
-      if (stepsAnswerIn(event) && !action?.result?.isError) return <AgentSaid text={stepsAnswerIn(event)} />;
+      if (stepsAnswerIn(event)) return <AgentSaid text={stepsAnswerIn(event)} />;
       return action && <ActionRow action={action} />;
     case "plan":
       return <PlanCard plan={event.data} />;

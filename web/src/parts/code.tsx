@@ -1,7 +1,7 @@
 import { type ComponentType, lazy, Suspense } from "react";
 import { CopyButton } from "./buttons";
-import { hasUnseen, Visible } from "./visible";
 import css from "./code.module.css";
+import { hasUnseen, Visible } from "./visible";
 
 /** Longer text is shown plain, because colouring it would hold the page up. */
 const MAX_COLOURED_CHARS = 60_000;
@@ -29,7 +29,11 @@ export function Code({ text, language, wraps, isExact, maxHeight }: Props) {
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <pre tabIndex={0} data-wraps={wraps || undefined} style={{ maxHeight }}>
         <code>
-{isExact && hasUnseen(text) ? <Visible text={text} /> : <Suspense fallback={text}>{isColoured ? <Highlighted text={text} language={language} /> : text}</Suspense>}
+          {isExact && hasUnseen(text) ? (
+            <Visible text={text} />
+          ) : (
+            <Suspense fallback={text}>{isColoured ? <Highlighted text={text} language={language} /> : text}</Suspense>
+          )}
         </code>
       </pre>
       <span className={css.copy}>

@@ -1,7 +1,6 @@
 import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
 import type { DraftStep } from "@tenax/core/plan-draft";
 import type { PendingItem, Resolution } from "@tenax/core/task";
-import { revealed } from "@tenax/core/text";
 import { useState } from "react";
 import { api } from "../base/api";
 import { commonWords } from "../base/common-words";
@@ -10,6 +9,7 @@ import { readSaved, save } from "../base/saved";
 import { useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
 import { Fault } from "../parts/states";
+import { Visible } from "../parts/visible";
 import { useFeed, useTimeline } from "../task/context";
 import { PlanEditor } from "./editor";
 import { proposalOf } from "./edits";
@@ -108,7 +108,10 @@ function Proposed({ steps }: { steps: DraftStep[] }) {
               {redo && <span>{t.redo}</span>}
               {check && (
                 <span>
-                  {t.check} <code>{revealed(check)}</code>
+                  {t.check}{" "}
+                  <code>
+                    <Visible text={check} />
+                  </code>
                 </span>
               )}
             </div>
