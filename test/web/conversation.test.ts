@@ -166,7 +166,7 @@ test("script in a prompt, a reply or a tool's output stays text, and nothing lea
   await outside.stop();
 });
 
-test("a long task opens at its end, and scrolls back to its prompt with no row missing", async ({ page, tenax }) => {
+test("a long task opens at its end, and scrolls back to its prompt with no jump", async ({ page, tenax }) => {
   const LINES = 256;
   const view = (line) => editor("view", `line-${line}.txt`);
   const turn = (number) => together(...Array.from({ length: 64 }, (_, index) => view(number * 64 + index)));
@@ -178,17 +178,27 @@ test("a long task opens at its end, and scrolls back to its prompt with no row m
   await expect(chat(page).getByText("The end.")).toBeInViewport();
   await expect(chat(page).getByText("The beginning.")).toHaveCount(0);
 
-  const seen = new Set();
-  const scrollUp = async () => {
-    for (const name of (await chat(page).innerText()).match(/line-\d+/g) ?? []) seen.add(name);
-    await chat(page)
-      .locator("[data-virtuoso-scroller]")
-      .evaluate((list) => list.scrollBy(0, -700));
-    return chat(page).getByText("The beginning.").isVisible();
-  };
-  await expect.poll(scrollUp, { intervals: [50] }).toBe(true);
-  await scrollUp();
-  expect(seen.size).toBe(LINES);
+  // The first row that is in view, frame by frame. A jump when earlier rows arrive would show as a large step.
+  const firsts = await chat(page)
+    .locator("[data-virtuoso-scroller]")
+    .evaluate(async (list) => {
+      const lines = [];
+      while (lines.at(-1) !== 0) {
+        list.scrollBy(0, -100);
+        await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+        const row = [...list.querySelectorAll("button")].find(
+          (each) => each.getBoundingClientRect().top >= list.getBoundingClientRect().top,
+        );
+        lines.push(Number(/line-(\d+)/.exec(row?.textContent)?.[1]));
+      }
+      return lines;
+    });
+  expect(firsts[0]).toBeGreaterThan(LINES - 30);
+  expect(
+    firsts.filter((line, frame) => frame > 0 && !(Math.abs(firsts[frame - 1] - line) <= 10)),
+    String(firsts),
+  ).toEqual([]);
+  await expect(chat(page).getByText("The beginning.")).toBeVisible();
   await page.getByRole("button", { name: "Go to the latest" }).click();
   await expect(chat(page).getByText("The end.")).toBeInViewport();
 });

@@ -12,5 +12,11 @@ export default defineConfig({
   expect: { timeout: 60_000 },
   // Playwright would put the product's own files through Babel.
   build: { external: ["**/dist/**"] },
-  use: { viewport: { width: 1440, height: 900 }, locale: "en-US", timezoneId: "UTC", actionTimeout: 60_000 },
+  use: {
+    viewport: { width: 1440, height: 900 },
+    locale: "en-US",
+    timezoneId: "UTC",
+    reducedMotion: "reduce",
+    actionTimeout: 60_000,
+  },
 });

@@ -31,7 +31,7 @@ export async function inspect(page, name) {
 
 async function takeOn(page, [size, theme, language]) {
   await page.setViewportSize(SIZES[size]);
-  await page.emulateMedia({ colorScheme: theme, reducedMotion: "reduce" });
+  await page.emulateMedia({ colorScheme: theme });
   // As when another tab changes the language.
   await page.evaluate((chosen) => {
     localStorage.setItem("tenax.language", JSON.stringify(chosen));

@@ -87,5 +87,9 @@ export function useDescription({ call }: Action): { icon: LucideIcon; verb: stri
     "use",
     summary.replace(/^mcp_|:$/g, ""),
   ];
-  return { icon, verb: verbs[verb], subject: oneLine(textOf(subject), SUBJECT_CHARS) };
+  return {
+    icon,
+    verb: verbs[verb],
+    subject: oneLine(textOf(subject), SUBJECT_CHARS).replace(/\p{Bidi_Control}/gu, "\ufffd"),
+  };
 }

@@ -16,7 +16,7 @@ import { words } from "./words";
 export function Outcome() {
   const t = useWords(words);
   const common = useWords(commonWords);
-  const { id, status, reason, verifiedBy, files, output, checkFilesChanged = [] } = useTask();
+  const { id, status, reason, answer, verifiedBy, files, output, checkFilesChanged = [] } = useTask();
   const resume = useCommand(() => api.resume(id), { refreshes: ["tasks"] });
   const isDone = status === "completed";
   return (
@@ -43,7 +43,7 @@ export function Outcome() {
           </Group>
           <Verdict />
         </Group>
-        {reason && <p className={css.plain}>{reason}</p>}
+        {reason && reason !== answer && <p className={css.plain}>{reason}</p>}
         {!isDone && (
           <Group gap="sm">
             <Button
