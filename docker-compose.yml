@@ -43,6 +43,7 @@ services:
       OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       TENAX_TOKEN: ${TENAX_TOKEN:-}
+      TENAX_PUBLIC_URL: ${TENAX_PUBLIC_URL:-}
       TENAX_SANDBOX: ${TENAX_SANDBOX:-auto}
     ports:
       - 127.0.0.1:7380:7380

@@ -24,6 +24,12 @@ beforeAll(() => {
 });
 afterAll(() => rmSync(dir, { recursive: true }));
 
+async function expectWebPage(server) {
+  const [, link] = await server.said(/Web page +(\S+)/);
+  const [script] = /\/assets\/[^"]+\.js/.exec(await (await fetch(link)).text());
+  expect((await fetch(new URL(script, link))).status).toBe(200);
+}
+
 async function expectToWork(tenax, name, from) {
   const project = join(dir, name);
   mkdirSync(project);
@@ -34,6 +40,9 @@ async function expectToWork(tenax, name, from) {
   });
   const result = await tenax.spawn([join(project, "node_modules/.bin/tenax"), "run", prompt], { cwd: project }).done;
   expect(result).toMatchObject({ code: 0, stdout: "It is 42.\n" });
+  const server = tenax.spawn([join(project, "node_modules/.bin/tenax"), "serve"], { cwd: project });
+  await expectWebPage(server);
+  await tenax.kill(server);
   expect(existsSync(join(project, "node_modules/tenax/evals/starter/files.yaml"))).toBe(true);
   const program = 'import("tenax").then(({ TenaxClient }) => console.log(typeof TenaxClient))';
   expect(run(project, process.execPath, "--eval", program)).toBe("function\n");
@@ -45,6 +54,7 @@ test("npm start in a fresh clone serves, and its pack installs and runs a task",
   const server = tenax.spawn(["npm", "start"], { cwd: clone, env: { ...env, ...tenax.env } });
   const [, url] = await server.said(/API +(\S+)/, 600_000);
   expect((await fetch(`${url}/healthz`)).status).toBe(200);
+  await expectWebPage(server);
   await tenax.kill(server);
   await expectToWork(tenax, "packed", join(clone, run(clone, "npm", "pack", "--silent").trim()));
 });

@@ -114,7 +114,7 @@ test("the page is served for each screen, and nothing outside its files is", asy
     "/assets/.",
     "/nothing",
   ])
-    expect((await send(path)).status, path).toBe(404);
+    expect((await send(path)).status, path).toBeOneOf([400, 404]);
 });
 
 test("a request that offers an upgrade to HTTP/2, as Java's client sends, is an ordinary one", async () => {

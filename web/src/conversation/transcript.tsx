@@ -20,6 +20,8 @@ import { words } from "./words";
 /** Rows keep their numbers when earlier ones are put before them, so the first must start high. */
 const FIRST_INDEX = 100_000_000;
 const ROWS_IN_RESERVE = 10;
+/** Enough to fill the tallest screen. */
+const ROWS_AT_LEAST = 40;
 const PARTS = { Header: Earlier, Footer: Present };
 const keyOf = (_: number, { id }: StoredEvent) => id;
 
@@ -36,7 +38,7 @@ export function Transcript({ onlyStep, ref }: { onlyStep?: string; ref: Ref<{ go
 
   const [isNearTop, setIsNearTop] = useState(false);
   const isUp = useStore(connection) === "up";
-  const wantsEarlier = isUp && timeline.hasEarlier && (isNearTop || rows.length < ROWS_IN_RESERVE);
+  const wantsEarlier = isUp && timeline.hasEarlier && ((isAway && isNearTop) || rows.length < ROWS_AT_LEAST);
   const firstId = timeline.events[0]?.id;
   useEffect(() => {
     // A failure shows as a lost connection, and this runs again when that is back.
@@ -48,7 +50,6 @@ export function Transcript({ onlyStep, ref }: { onlyStep?: string; ref: Ref<{ go
       <Virtuoso
         data={rows}
         firstItemIndex={firstIndex}
-        initialTopMostItemIndex={{ index: "LAST", align: "end" }}
         computeItemKey={keyOf}
         components={PARTS}
         defaultItemHeight={44}

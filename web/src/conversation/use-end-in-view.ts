@@ -2,7 +2,10 @@ import { useCallback, useEffect, useRef, useState } from "react";
 
 const NEAR_PIXELS = 40;
 
-/** Keeps the end of a growing list in view, until a person scrolls away from it. */
+/**
+ * Keeps the end of a growing list in view, until a person scrolls away from it. The list's own way to start at its end
+ * pulls back someone who scrolls up at once.
+ */
 export function useEndInView(scroller: HTMLElement | undefined) {
   const isFollowing = useRef(true);
   const [isAway, setIsAway] = useState(false);
