@@ -8,7 +8,7 @@ import { McpServerClient } from "./client/mcp-servers.js";
 import { MemoryClient } from "./client/memories.js";
 import { SessionClient } from "./client/session.js";
 import { SettingsClient } from "./client/settings.js";
-import { type ClientOptions, queryOf, Transport } from "./client/transport.js";
+import { type ClientOptions, queryOf, Transport, taskPath } from "./client/transport.js";
 import type { AgentList } from "./core/agents.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "./core/events.js";
 import type { NewSchedule, Schedule } from "./core/schedule.js";
@@ -59,7 +59,7 @@ export class TenaxClient {
   }
 
   get(id: string): Promise<Task> {
-    return this.transport.json("GET", pathOf(id));
+    return this.transport.json("GET", taskPath(id));
   }
 
   list(query: TaskQuery = {}): Promise<{ tasks: Task[]; next?: string }> {
@@ -67,40 +67,40 @@ export class TenaxClient {
   }
 
   send(id: string, text: string, options: Repeatable = {}): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "messages"), { text }, headersOf(options));
+    return this.transport.json("POST", taskPath(id, "messages"), { text }, headersOf(options));
   }
 
   resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "pending", pendingId), resolution);
+    return this.transport.json("POST", taskPath(id, "pending", pendingId), resolution);
   }
 
   cancel(id: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "cancel"));
+    return this.transport.json("POST", taskPath(id, "cancel"));
   }
 
   resume(id: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "resume"));
+    return this.transport.json("POST", taskPath(id, "resume"));
   }
 
   pause(id: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "pause"));
+    return this.transport.json("POST", taskPath(id, "pause"));
   }
 
   retryStep(id: string, stepId: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "steps", stepId, "retry"));
+    return this.transport.json("POST", taskPath(id, "steps", stepId, "retry"));
   }
 
   skipStep(id: string, stepId: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "steps", stepId, "skip"));
+    return this.transport.json("POST", taskPath(id, "steps", stepId, "skip"));
   }
 
   replan(id: string, text?: string): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "replan"), { text });
+    return this.transport.json("POST", taskPath(id, "replan"), { text });
   }
 
   /** Says whether an ended task's result was right. */
   mark(id: string, mark: Omit<Mark, "at">): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "mark"), mark);
+    return this.transport.json("POST", taskPath(id, "mark"), mark);
   }
 
   /** The tasks that have all these labels, each as name:value. */
@@ -109,21 +109,21 @@ export class TenaxClient {
   }
 
   fork(id: string, from: { afterEvent?: number; prompt?: string }): Promise<Task> {
-    return this.transport.json("POST", pathOf(id, "fork"), from);
+    return this.transport.json("POST", taskPath(id, "fork"), from);
   }
 
   /** Bytes, because a patch keeps the encoding of the files that it changes. */
   async diff(id: string): Promise<Uint8Array> {
-    return new Uint8Array(await (await this.transport.request(pathOf(id, "diff"))).arrayBuffer());
+    return new Uint8Array(await (await this.transport.request(taskPath(id, "diff"))).arrayBuffer());
   }
 
   async export(id: string, format: "markdown" | "jsonl"): Promise<string> {
-    return (await this.transport.request(`${pathOf(id, "export")}?format=${format}`)).text();
+    return (await this.transport.request(`${taskPath(id, "export")}?format=${format}`)).text();
   }
 
   /** The same as it arrives, for a task too long to hold in memory. */
   async *exportParts(id: string, format: "markdown" | "jsonl"): AsyncGenerator<string> {
-    const { body } = await this.transport.request(`${pathOf(id, "export")}?format=${format}`);
+    const { body } = await this.transport.request(`${taskPath(id, "export")}?format=${format}`);
     yield* body?.pipeThrough(new TextDecoderStream()) ?? [];
   }
 
@@ -148,26 +148,26 @@ export class TenaxClient {
   }
 
   async remove(id: string): Promise<void> {
-    await this.transport.request(pathOf(id), { method: "DELETE" });
+    await this.transport.request(taskPath(id), { method: "DELETE" });
   }
 
   async readFile(id: string, path: string): Promise<Uint8Array> {
-    return new Uint8Array(await (await this.transport.request(pathOf(id, "files", path))).arrayBuffer());
+    return new Uint8Array(await (await this.transport.request(taskPath(id, "files", path))).arrayBuffer());
   }
 
   async writeFile(id: string, path: string, content: string | Uint8Array): Promise<void> {
-    await this.transport.request(pathOf(id, "files", path), { method: "PUT", body: content });
+    await this.transport.request(taskPath(id, "files", path), { method: "PUT", body: content });
   }
 
   /** A page of stored events, oldest first. */
   async history(id: string, query: EventQuery = {}): Promise<StoredEvent[]> {
-    const path = `${pathOf(id, "history")}?${queryOf(query)}`;
+    const path = `${taskPath(id, "history")}?${queryOf(query)}`;
     return (await this.transport.json<{ events: StoredEvent[] }>("GET", path)).events;
   }
 
   /** The events after the one with the id `after`, until the task has ended. It throws if the connection breaks. */
   async *events(id: string, { after = 0, signal }: { after?: number; signal?: AbortSignal } = {}) {
-    const response = await this.transport.request(pathOf(id, "events"), {
+    const response = await this.transport.request(taskPath(id, "events"), {
       headers: { "last-event-id": String(after) },
       signal,
     });
@@ -184,4 +184,3 @@ export class TenaxClient {
 
 const headersOf = ({ idempotencyKey }: Repeatable): Record<string, string> =>
   idempotencyKey ? { "idempotency-key": idempotencyKey } : {};
-const pathOf = (...parts: string[]) => `/v1/tasks/${parts.map(encodeURIComponent).join("/")}`;

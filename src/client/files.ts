@@ -1,26 +1,26 @@
 import type { FileList, Preview } from "../core/files.js";
-import { ApiError, type Transport } from "./transport.js";
+import { ApiError, type Transport, taskPath } from "./transport.js";
 
 export class FileClient {
   constructor(private readonly transport: Transport) {}
 
   list(taskId: string): Promise<FileList> {
-    return this.transport.json("GET", pathOf(taskId, "files"));
+    return this.transport.json("GET", taskPath(taskId, "files"));
   }
 
   /** `version` changes whenever the file is written. */
   async stat(taskId: string, path: string): Promise<{ size: number; version: string }> {
-    const headers = await this.head(pathOf(taskId, "files", path));
+    const headers = await this.head(taskPath(taskId, "files", path));
     return { size: Number(headers.get("content-length")), version: headers.get("etag") ?? "" };
   }
 
   /** Throws if the workspace is too large for a zip. */
   async checkArchive(taskId: string): Promise<void> {
-    await this.head(pathOf(taskId, "archive"));
+    await this.head(taskPath(taskId, "archive"));
   }
 
   preview(taskId: string, options: { scripts?: boolean } = {}): Promise<Preview> {
-    return this.transport.json("POST", pathOf(taskId, "previews"), options);
+    return this.transport.json("POST", taskPath(taskId, "previews"), options);
   }
 
   private async head(path: string): Promise<Headers> {
@@ -33,5 +33,3 @@ export class FileClient {
     return response.headers;
   }
 }
-
-const pathOf = (...parts: string[]) => `/v1/tasks/${parts.map(encodeURIComponent).join("/")}`;

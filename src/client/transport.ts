@@ -28,6 +28,8 @@ export function queryOf(values: object): URLSearchParams {
   );
 }
 
+export const taskPath = (...parts: string[]): string => `/v1/tasks/${parts.map(encodeURIComponent).join("/")}`;
+
 /** Node takes any bytes as a body, where a browser's types leave out those in shared memory. */
 type Sent = Omit<RequestInit, "body"> & { body?: string | Uint8Array };
 

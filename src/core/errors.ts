@@ -20,6 +20,12 @@ export function unlessGone(error: unknown): undefined {
   throw error;
 }
 
+/** For `.catch` on stopping a task, which may have ended or been deleted meanwhile. */
+export function unlessOver(error: unknown): undefined {
+  if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
+  return undefined;
+}
+
 /** Tenax cannot start as it is set up. Its message is one line, with the fix. */
 export class SetupError extends Error {
   override readonly name = "SetupError";

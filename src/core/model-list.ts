@@ -1,5 +1,8 @@
 import type { Role } from "./roles.js";
 
+/** A smaller window is taken for a slip. */
+export const LEAST_WINDOW = 1024;
+
 /** The models that a task can name. */
 export interface ModelList {
   /** `id` is what tasks call it, and `name` what its endpoint does. A model in a file has no `host`. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../computer/hash.js";
-import { DEFAULT_COLLECTION } from "../core/agents.js";
+import { DEFAULT_COLLECTION, isAmong } from "../core/agents.js";
 import type { Briefing, BriefingRequest } from "../core/briefing.js";
 import { messageOf, Refusal } from "../core/errors.js";
 import {
@@ -18,7 +18,6 @@ import {
 } from "../core/knowledge.js";
 import type { Redact } from "../core/secrets.js";
 import { oneLine } from "../core/text.js";
-import { matchesWildcards } from "../core/wildcards.js";
 import type { Log } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
 import { isDiskFull } from "../store/disk.js";
@@ -204,7 +203,7 @@ export class Knowledge {
   private async seeing(patterns: string[]): Promise<(Opened & { names: string[]; isAll: boolean }) | undefined> {
     const opened = patterns.length > 0 ? await this.existing() : undefined;
     const all = (await opened?.store.collections()) ?? [];
-    const names = all.filter((name) => patterns.some((pattern) => matchesWildcards(pattern, name)));
+    const names = all.filter((name) => isAmong(patterns, name));
     return opened && names.length > 0 ? { ...opened, names, isAll: names.length === all.length } : undefined;
   }
 

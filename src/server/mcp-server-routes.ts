@@ -3,10 +3,9 @@ import { z } from "zod";
 import { type ServerList, type ServerReport, TOOL_ACCESS } from "../core/mcp-servers.js";
 import type { Services } from "../tasks/services.js";
 import { adminOnly } from "./access/callers.js";
-import { answer, body, refusals } from "./shapes.js";
+import { answer, body, optionalText, refusals } from "./shapes.js";
 
 const MAX_CHARS = 100_000;
-const optionalText = z.string().optional();
 const params = z.object({ name: z.string() });
 
 const listSchema = z.object({

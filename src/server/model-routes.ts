@@ -1,15 +1,14 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import type { ModelList, ModelSetup } from "../core/model-list.js";
+import { LEAST_WINDOW, type ModelList, type ModelSetup } from "../core/model-list.js";
 import { ROLES } from "../core/roles.js";
 import { DEFAULT_MODEL, findModel } from "../settings/models.js";
 import type { Settings } from "../settings/settings.js";
 import type { Services } from "../tasks/services.js";
 import { adminOnly } from "./access/callers.js";
 import { findingSchema } from "./doctor-routes.js";
-import { answer, body, refusals } from "./shapes.js";
+import { answer, body, optionalText, refusals } from "./shapes.js";
 
-const optionalText = z.string().optional();
 const roles = z.array(z.enum(ROLES));
 const listedModels = z.array(z.object({ name: z.string(), window: z.int().optional() }));
 
@@ -57,7 +56,7 @@ const endpointSchema = z.strictObject({
 });
 
 const choiceSchema = endpointSchema
-  .extend({ name: line(300), window: z.int().min(1024).optional() })
+  .extend({ name: line(300), window: z.int().min(LEAST_WINDOW).optional() })
   .meta({ id: "ModelChoice" });
 
 const listRoute = createRoute({

@@ -5,7 +5,7 @@ import { ROLES } from "../core/roles.js";
 import { PENDING_KINDS, STEP_STATUSES, TASK_STATUSES, type Task, VERIFIERS } from "../core/task.js";
 import { budgetSchema } from "../settings/schema.js";
 
-const optionalText = z.string().optional();
+export const optionalText = z.string().optional();
 
 export const fileSchema = z.object({ path: z.string(), size: z.int() }).meta({ id: "File" });
 

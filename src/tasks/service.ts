@@ -4,7 +4,7 @@ import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
-import { Refusal } from "../core/errors.js";
+import { Refusal, unlessOver } from "../core/errors.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
 import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
@@ -123,9 +123,6 @@ export class TaskService {
       statuses: ["queued", "running", "waiting"],
       limit: Number.MAX_SAFE_INTEGER,
     });
-    const unlessOver = (error: unknown) => {
-      if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
-    };
     // The queue is emptied first, or its tasks would take the places of those that stop.
     const queueFirst = found.toSorted((a, b) => Number(b.status === "queued") - Number(a.status === "queued"));
     const ids: string[] = [];

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../../computer/task-files.js";
 import { Turns } from "../../computer/turns.js";
 import { callKey } from "../../core/entries.js";
-import { isGone, messageOf, Refusal, rootCause, unlessGone } from "../../core/errors.js";
+import { isGone, messageOf, Refusal, rootCause, unlessGone, unlessOver } from "../../core/errors.js";
 import type { EvalCase } from "../../core/evals.js";
 import { hasEnded } from "../../core/task.js";
 import type { TaskRecord } from "../../core/task-record.js";
@@ -177,9 +177,4 @@ export class EvaluationRunner {
       this.home.log.warn(`An evaluation is held up, and will be tried again: ${messageOf(rootCause(error))}`);
     return undefined;
   }
-}
-
-/** The task ended or was deleted at the same moment. */
-function unlessOver(error: unknown): void {
-  if (!(error instanceof Refusal) || error.kind === "no_room") throw error;
 }

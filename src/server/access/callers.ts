@@ -37,7 +37,7 @@ export function requireCaller({ token, settings }: OpenHome, signIns: SignIns): 
   };
 }
 
-export function checkIsAdmin(c: Context, toDo: string): void {
+function checkIsAdmin(c: Context, toDo: string): void {
   if (!c.get("session").isAdmin) throw new Refusal("forbidden", `Only an admin may ${toDo}.`);
 }
 

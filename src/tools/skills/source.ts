@@ -1,5 +1,5 @@
+import { isAmong } from "../../core/agents.js";
 import { count } from "../../core/text.js";
-import { matchesWildcards } from "../../core/wildcards.js";
 import type { Settings } from "../../settings/settings.js";
 import { type Shelf, Skills } from "../../settings/skills.js";
 import type { Listing, ToolSource, Wanted } from "../tool.js";
@@ -31,7 +31,7 @@ export class SkillSource implements ToolSource {
 }
 
 function listingOf({ skills, faults }: Shelf, patterns: string[]): Listing {
-  const allowed = skills.filter(({ name }) => patterns.some((pattern) => matchesWildcards(pattern, name)));
+  const allowed = skills.filter(({ name }) => isAmong(patterns, name));
   const notices = faults.slice(0, MAX_NOTICES).map((fault) => `A skill was not loaded. ${fault}`);
   if (faults.length > MAX_NOTICES)
     notices.push(`\`tenax skills ls\` names ${count(faults.length - MAX_NOTICES, "more skill")} that did not load.`);

@@ -1,6 +1,6 @@
 import { Autocomplete, Button, Group, Loader, Paper, PasswordInput, Stack, Text, TextInput } from "@mantine/core";
 import { notifications } from "@mantine/notifications";
-import type { ModelChoice, ModelSetup } from "@tenax/core/model-list";
+import { LEAST_WINDOW, type ModelChoice, type ModelSetup } from "@tenax/core/model-list";
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { api, queries } from "../base/api";
@@ -13,7 +13,6 @@ import { Presets, presetsOf } from "./presets";
 import { modelWords } from "./words";
 
 const MAX_SUGGESTIONS = 100;
-const LEAST_WINDOW = 1024;
 const HELP_BELOW: ("label" | "input" | "description")[] = ["label", "input", "description"];
 const EXACT = { autoCapitalize: "off", spellCheck: false, inputWrapperOrder: HELP_BELOW };
 
