@@ -1,4 +1,4 @@
-import { type Meter, sumOf, turnsIn, type Usage } from "./usage.js";
+import { type Meter, sumOf, tokensIn, turnsIn, type Usage } from "./usage.js";
 
 export const BUDGET_KINDS = ["turns", "tokens", "usd", "seconds"] as const;
 export type BudgetKind = (typeof BUDGET_KINDS)[number];
@@ -16,8 +16,9 @@ export function spentOf({ ledger, workedMs }: Meter): Budget {
   };
 }
 
-export function amountsOf({ turns, inputTokens, outputTokens, usd = 0, seconds }: Usage): Budget {
-  return { turns, tokens: inputTokens + outputTokens, usd, seconds };
+export function amountsOf(usage: Usage): Budget {
+  const { turns, usd = 0, seconds } = usage;
+  return { turns, tokens: tokensIn(usage), usd, seconds };
 }
 
 /** The limits that `amounts` reach together. */

@@ -101,3 +101,5 @@ function totalsOf(lines: LedgerLine[]): UsageTotals {
     usd: isPriced ? Number(sumOf(lines, "usd").toPrecision(12)) : undefined,
   };
 }
+
+export const tokensIn = ({ inputTokens, outputTokens }: UsageTotals): number => inputTokens + outputTokens;

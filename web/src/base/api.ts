@@ -11,7 +11,7 @@ const AWAY = [502, 503, 504];
 export const connection = new Store<"up" | "down" | "signed out">("up");
 
 /** No answer came. The request may or may not have been carried out. */
-export class Unreachable extends Error {
+class Unreachable extends Error {
   constructor() {
     super(commonWords[language.get()].unreachable);
   }

@@ -8,13 +8,13 @@ import { type ClipboardEvent, type ReactNode, type Ref, useRef, useState } from 
 import { useFormats } from "../base/format";
 import { isSendKey } from "../base/keys";
 import { useCommand } from "../base/queries";
+import { useDropping } from "../base/use-dropping";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { Fault } from "../parts/states";
 import { type Attachment, attachmentsOf, dropped, withAdded } from "./attachments";
 import css from "./composer.module.css";
 import { type Draft, useDraft } from "./draft";
-import { useDropping } from "./use-dropping";
 import { words } from "./words";
 
 interface Props {

@@ -6,10 +6,10 @@ import { api } from "../base/api";
 import { useFormats } from "../base/format";
 import { POLL_MS, useCommand, useIsAdmin } from "../base/queries";
 import { useWords } from "../base/words";
+import { Advice, LevelIcon } from "../parts/finding";
 import { Page } from "../parts/page";
+import { Rows } from "../parts/rows";
 import { Empty, Loaded } from "../parts/states";
-import { Advice, LevelIcon } from "./finding";
-import { Rows } from "./rows";
 import { doctorWords } from "./words";
 
 const RUNNING_POLL_MS = 500;

@@ -16,7 +16,6 @@ export const doctorWords = defineWords(
     problems: (count: number) => (count === 1 ? "1 problem" : `${count} problems`),
     warnings: (count: number) => (count === 1 ? "1 warning" : `${count} warnings`),
     checked: (when: string) => `Checked ${when}`,
-    levels: { problem: "Problem", warning: "Warning", ok: "Passed" },
     groups: { problem: "Problems", warning: "Warnings", ok: "Passed" },
     subjects: {
       settings: "Settings",
@@ -46,7 +45,6 @@ export const doctorWords = defineWords(
     problems: (count) => `${count} 个问题`,
     warnings: (count) => `${count} 条警告`,
     checked: (when) => `检查于 ${when}`,
-    levels: { problem: "问题", warning: "警告", ok: "正常" },
     groups: { problem: "问题", warning: "警告", ok: "正常" },
     subjects: {
       settings: "设置",

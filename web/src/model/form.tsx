@@ -7,7 +7,7 @@ import { api, queries } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
-import { FindingLine } from "../doctor/finding";
+import { FindingLine } from "../parts/finding";
 import { Fault } from "../parts/states";
 import { Presets, presetsOf } from "./presets";
 import { modelWords } from "./words";

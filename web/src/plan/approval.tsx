@@ -1,4 +1,4 @@
-import { Button, Group, Stack, Text, Textarea } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import type { DraftStep } from "@tenax/core/plan-draft";
 import type { PendingItem, Resolution } from "@tenax/core/task";
 import { useState } from "react";
@@ -8,6 +8,7 @@ import { useCommand } from "../base/queries";
 import { readSaved, save } from "../base/saved";
 import { useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
+import { NoteField } from "../parts/note-field";
 import { Fault } from "../parts/states";
 import { Visible } from "../parts/visible";
 import { useFeed, useTimeline } from "../task/context";
@@ -133,11 +134,7 @@ function RejectDialog({ onReject, ...dialog }: RejectProps) {
   const [reason, setReason] = useState("");
   return (
     <Dialog title={t.rejectTitle} verb={t.reject} onSubmit={() => onReject(reason.trim() || undefined)} {...dialog}>
-      <Textarea
-        data-autofocus
-        autosize
-        minRows={3}
-        maxRows={10}
+      <NoteField
         label={t.replanText}
         description={t.rejectAdvice}
         value={reason}

@@ -1,10 +1,11 @@
-import { Button, Textarea } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { RefreshCcw } from "lucide-react";
 import { useState } from "react";
 import { api } from "../base/api";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
+import { NoteField } from "../parts/note-field";
 import { useFeed } from "../task/context";
 import { words } from "./words";
 
@@ -31,11 +32,7 @@ export function Replan() {
       </Button>
       {text !== undefined && (
         <Dialog title={t.replan} verb={t.ask} command={replan} onSubmit={() => replan.mutate()} onClose={close}>
-          <Textarea
-            data-autofocus
-            autosize
-            minRows={3}
-            maxRows={10}
+          <NoteField
             label={t.replanText}
             description={t.replanAdvice}
             value={text}

@@ -6,7 +6,7 @@ import { api } from "../base/api";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
-import { show, useFeed, useView } from "../task/context";
+import { show, useFeed, useIsSideBySide, useView } from "../task/context";
 import { ForkDialog } from "../task/fork";
 import { canRetry, hasBegun, useSteering } from "./steps";
 import { words } from "./words";
@@ -48,14 +48,13 @@ async function momentOf(taskId: string, step: Step): Promise<number | undefined>
   return (events.findLast(({ of }) => of === step.id) ?? events.at(-1))?.id;
 }
 
-/** Where a pane covers the conversation, it gives way. */
-const showOnly = (step: string | undefined) =>
-  show(matchMedia("(min-width: 64em)").matches ? { step } : { step, pane: undefined });
-
 export function StepMenu({ step, steps }: { step: Step; steps: Step[] }) {
   const t = useWords(words);
   const { id } = useFeed();
   const isOnly = useView().step === step.id;
+  const isSideBySide = useIsSideBySide();
+  // Where a pane covers the conversation, it gives way.
+  const showOnly = (only?: string) => show(isSideBySide ? { step: only } : { step: only, pane: undefined });
   const [retry, skip] = [useSteering("retryStep", step), useSteering("skipStep", step)];
   const moment = useCommand(async () => (await momentOf(id, step)) ?? Promise.reject(new Error(t.noMoment)));
   return (

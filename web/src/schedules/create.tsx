@@ -1,4 +1,4 @@
-import { Autocomplete, Checkbox, Group, NativeSelect, Text, Textarea } from "@mantine/core";
+import { Autocomplete, Checkbox, Group, NativeSelect, Text } from "@mantine/core";
 import { DEFAULT_AGENT } from "@tenax/core/agents";
 import { CalendarClock } from "lucide-react";
 import { useState } from "react";
@@ -7,6 +7,7 @@ import { useAgents, useCommand } from "../base/queries";
 import { useStore } from "../base/store";
 import { language, useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
+import { NoteField } from "../parts/note-field";
 import { describeTimetable, FIRST_CHOICE, timetableOf } from "./timetable";
 import { TimetableFields } from "./timetable-fields";
 import { words } from "./words";
@@ -39,13 +40,9 @@ export function CreateSchedule({ onClose }: { onClose(): void }) {
       onSubmit={create.mutate}
       onClose={onClose}
     >
-      <Textarea
+      <NoteField
         label={t.prompt}
         placeholder={t.promptExample}
-        autosize
-        minRows={3}
-        maxRows={10}
-        data-autofocus
         value={prompt}
         onChange={({ target }) => setPrompt(target.value)}
       />

@@ -4,12 +4,12 @@ import type { ListedServer, ServerReport } from "@tenax/core/mcp-servers";
 import { ChevronDown, ChevronUp, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, queries } from "../base/api";
-import { useCommand, useIsAdmin } from "../base/queries";
+import { useIsAdmin } from "../base/queries";
 import type { Tone } from "../base/theme";
 import { useWords } from "../base/words";
-import { FindingLine } from "../doctor/finding";
 import { IconButton } from "../parts/buttons";
-import { Dialog } from "../parts/dialog";
+import { DeleteDialog } from "../parts/delete-dialog";
+import { FindingLine } from "../parts/finding";
 import { serverWords } from "./words";
 
 const ACCESS_TONES = { reads: "gray", writes: "blue", destructive: "red" } satisfies Record<string, Tone>;
@@ -79,7 +79,18 @@ export function Server({ name, kind, target, given, fault: ownFault }: ListedSer
         <FindingLine key={text} level="warning" text={text} />
       ))}
       {showsTools && tools.length > 0 && <Tools name={name} tools={tools} />}
-      {isRemoving && <RemoveDialog name={name} onClose={() => setIsRemoving(false)} />}
+      {isRemoving && (
+        <DeleteDialog
+          title={t.removeTitle}
+          name={name}
+          consequence={t.removal}
+          verb={t.remove}
+          remove={() => api.mcpServers.remove(name)}
+          refreshes={["servers"]}
+          onDeleted={() => queries.removeQueries(reportQuery(name))}
+          onClose={() => setIsRemoving(false)}
+        />
+      )}
     </Stack>
   );
 }
@@ -113,26 +124,5 @@ function Tools({ name, tools }: Pick<ServerReport, "name" | "tools">) {
         </li>
       ))}
     </Stack>
-  );
-}
-
-function RemoveDialog({ name, onClose }: { name: string; onClose(): void }) {
-  const t = useWords(serverWords);
-  const remove = useCommand(() => api.mcpServers.remove(name), {
-    showsError: true,
-    refreshes: ["servers"],
-    onSuccess: () => queries.removeQueries(reportQuery(name)),
-  });
-  return (
-    <Dialog
-      title={t.removeOne(name)}
-      verb={t.remove}
-      isDangerous
-      command={remove}
-      onSubmit={() => remove.mutate()}
-      onClose={onClose}
-    >
-      <Text size="sm">{t.removal}</Text>
-    </Dialog>
   );
 }

@@ -1,10 +1,11 @@
-import { Text, Textarea } from "@mantine/core";
+import { Text } from "@mantine/core";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api } from "../base/api";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
+import { NoteField } from "../parts/note-field";
 import { useFeed } from "./context";
 import { headerWords } from "./header-words";
 
@@ -31,11 +32,7 @@ export function ForkDialog({ afterEvent, title, onClose }: Props) {
       <Text size="sm" c="dimmed">
         {afterEvent === undefined ? t.forkNow : t.forkThen} {t.forkLeaves}
       </Text>
-      <Textarea
-        data-autofocus
-        autosize
-        minRows={3}
-        maxRows={10}
+      <NoteField
         label={t.forkMessage}
         placeholder={t.forkExample}
         value={text}

@@ -6,7 +6,7 @@ import { taskUrl } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
 import { copy, IconButton } from "../parts/buttons";
-import { DeleteDialog } from "../tasks/delete";
+import { DeleteTask } from "../tasks/delete";
 import { words } from "../tasks/words";
 import { useTask } from "./context";
 import { ForkDialog } from "./fork";
@@ -68,7 +68,7 @@ export function TaskMenu() {
       </Menu>
       {dialog === "fork" && <ForkDialog onClose={close} />}
       {dialog === "delete" && (
-        <DeleteDialog task={task} onClose={close} onDeleted={() => navigate("/tasks", { replace: true })} />
+        <DeleteTask task={task} onClose={close} onDeleted={() => navigate("/tasks", { replace: true })} />
       )}
     </>
   );

@@ -1,4 +1,4 @@
-import { Button, Group, Text, Textarea } from "@mantine/core";
+import { Button, Group, Text } from "@mantine/core";
 import type { Mark } from "@tenax/core/task";
 import { ThumbsDown, ThumbsUp } from "lucide-react";
 import { useState } from "react";
@@ -8,6 +8,7 @@ import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { Dialog } from "../parts/dialog";
+import { NoteField } from "../parts/note-field";
 import { useTask } from "./context";
 import { headerWords } from "./header-words";
 
@@ -59,11 +60,7 @@ function NoteDialog({ id, mark: { right, note: saved = "" }, onClose }: { id: st
       onSubmit={() => command.mutate()}
       onClose={onClose}
     >
-      <Textarea
-        data-autofocus
-        autosize
-        minRows={3}
-        maxRows={10}
+      <NoteField
         label={t.note}
         description={t.noteAdvice[nameOf(right)]}
         value={note}

@@ -6,7 +6,7 @@ import { Link } from "wouter";
 import { useWords } from "../base/words";
 import { Page } from "../parts/page";
 import { Empty, Fault, Loaded } from "../parts/states";
-import { DeleteDialog } from "./delete";
+import { DeleteTask } from "./delete";
 import { FilterBar } from "./filter-bar";
 import { addressOf, type Filters, useFilters } from "./filters";
 import { useTaskList } from "./lists";
@@ -51,7 +51,7 @@ export default function TasksScreen() {
           </Stack>
         )}
       </Loaded>
-      {doomed && <DeleteDialog task={doomed} onClose={close} onDeleted={close} />}
+      {doomed && <DeleteTask task={doomed} onClose={close} />}
     </Page>
   );
 }

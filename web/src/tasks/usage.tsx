@@ -2,15 +2,14 @@
 import { Group, Progress, RingProgress, Stack, Text } from "@mantine/core";
 import { BUDGET_KINDS, type BudgetKind } from "@tenax/core/budget";
 import type { Task } from "@tenax/core/task";
-import type { UsageTotals } from "@tenax/core/usage";
+import { tokensIn, type UsageTotals } from "@tenax/core/usage";
 import { useFormats } from "../base/format";
 import { useWords } from "../base/words";
 import { words } from "./words";
 
 const NEARLY_SPENT = 0.8;
 
-const tokensOf = ({ inputTokens, outputTokens }: UsageTotals) => inputTokens + outputTokens;
-const spentOn = ({ usage }: Task, kind: BudgetKind) => (kind === "tokens" ? tokensOf(usage) : usage[kind]);
+const spentOn = ({ usage }: Task, kind: BudgetKind) => (kind === "tokens" ? tokensIn(usage) : usage[kind]);
 const shareOf = (task: Task, kind: BudgetKind) => Math.min(1, (spentOn(task, kind) ?? 0) / task.budget[kind] || 0);
 const toneOf = (share: number) => `var(--mantine-color-${share < NEARLY_SPENT ? "brand" : "orange"}-text)`;
 
@@ -18,7 +17,7 @@ const toneOf = (share: number) => `var(--mantine-color-${share < NEARLY_SPENT ? 
 export function Cost({ of }: { of: UsageTotals }) {
   const t = useWords(words);
   const formats = useFormats();
-  return of.usd === undefined ? t.tokens(formats.short(tokensOf(of))) : formats.usd(of.usd);
+  return of.usd === undefined ? t.tokens(formats.short(tokensIn(of))) : formats.usd(of.usd);
 }
 
 /** It shows the limit that is nearest. */

@@ -2,6 +2,7 @@ import { Button, Group, NativeSelect, Stack } from "@mantine/core";
 import { DEFAULT_COLLECTION } from "@tenax/core/agents";
 import { BookOpen, PenLine, Upload } from "lucide-react";
 import { useState } from "react";
+import { useDropping } from "../../base/use-dropping";
 import { useWords } from "../../base/words";
 import { Empty, Loaded } from "../../parts/states";
 import { collectionsOf, useDocuments } from "../queries";
@@ -11,7 +12,7 @@ import { DocumentList } from "./list";
 import { Reader } from "./reader";
 import { Results } from "./results";
 import { UploadDialog } from "./upload";
-import { useDroppedFiles, useUploads } from "./uploads";
+import { useUploads } from "./uploads";
 import { WriteDialog } from "./write";
 
 export function Documents() {
@@ -24,9 +25,9 @@ export function Documents() {
   const collections = collectionsOf(documents.data);
   // A collection ends with its last document.
   const collection = collections.find((name) => name === chosen);
-  useDroppedFiles((files) => {
+  useDropping(({ files }) => {
     if (dialog === "write") return;
-    uploads.add(files);
+    uploads.add([...files]);
     setDialog("upload");
   });
   const close = () => {

@@ -1,5 +1,3 @@
-// Files on their way to the server, each with its own outcome.
-import { useWindowEvent } from "@mantine/hooks";
 import { messageOf } from "@tenax/core/errors";
 import type { StoredDocument } from "@tenax/core/knowledge";
 import { MAX_BODY_BYTES } from "@tenax/core/limits";
@@ -65,17 +63,4 @@ export function useUploads() {
     remove: (id: number) => setList((all) => all.filter((each) => each.id !== id)),
     clear: () => setList([]),
   };
-}
-
-/** Anywhere in the window, where the browser would otherwise leave the page to show the file. */
-export function useDroppedFiles(onDrop: (files: File[]) => void): void {
-  useWindowEvent("dragover", (event) => {
-    if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
-  });
-  useWindowEvent("drop", (event) => {
-    const files = [...(event.dataTransfer?.files ?? [])];
-    if (files.length === 0) return;
-    event.preventDefault();
-    onDrop(files);
-  });
 }

@@ -1,4 +1,4 @@
-import { Checkbox, TagsInput, Textarea } from "@mantine/core";
+import { Checkbox, TagsInput } from "@mantine/core";
 import { MAX_SUBJECTS, type Memory } from "@tenax/core/memory";
 import { subjectsAfterEdit } from "@tenax/core/memory-subjects";
 import { useState } from "react";
@@ -7,6 +7,7 @@ import { commonWords } from "../../base/common-words";
 import { useCommand } from "../../base/queries";
 import { useWords } from "../../base/words";
 import { Dialog } from "../../parts/dialog";
+import { NoteField } from "../../parts/note-field";
 import { MEMORIES } from "../queries";
 import { words } from "../words";
 
@@ -33,13 +34,9 @@ export function MemoryDialog({ memory, onClose }: { memory?: Memory; onClose(): 
       onSubmit={save.mutate}
       onClose={onClose}
     >
-      <Textarea
+      <NoteField
         label={t.note}
         placeholder={t.noteExample}
-        autosize
-        minRows={3}
-        maxRows={12}
-        data-autofocus
         value={text}
         onChange={({ target }) => setText(target.value)}
       />

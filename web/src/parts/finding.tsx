@@ -2,8 +2,12 @@ import { Code, Group, Text } from "@mantine/core";
 import type { Finding } from "@tenax/core/findings";
 import { CircleCheck, CircleX, type LucideIcon, TriangleAlert } from "lucide-react";
 import type { Tone } from "../base/theme";
-import { useWords } from "../base/words";
-import { doctorWords } from "./words";
+import { defineWords, useWords } from "../base/words";
+
+const words = defineWords(
+  { problem: "Problem", warning: "Warning", ok: "Passed" },
+  { problem: "问题", warning: "警告", ok: "正常" },
+);
 
 const LOOKS: Record<Finding["level"], [LucideIcon, Tone]> = {
   problem: [CircleX, "red"],
@@ -14,7 +18,7 @@ const LOOKS: Record<Finding["level"], [LucideIcon, Tone]> = {
 export function LevelIcon({ level }: Pick<Finding, "level">) {
   const [Icon, tone] = LOOKS[level];
   const style = { color: `var(--mantine-color-${tone}-text)`, flex: "none", marginTop: 2 };
-  return <Icon role="img" aria-label={useWords(doctorWords).levels[level]} size={16} style={style} />;
+  return <Icon role="img" aria-label={useWords(words)[level]} size={16} style={style} />;
 }
 
 /** Plain text, in which what stands between backticks is something to type. */
