@@ -36,6 +36,7 @@ test.each([
   ["100%.png", "", "100%.png"],
   ["/workspace/out/a.png", "docs", "out/a.png"],
   ["/home/u/.tenax/tasks/1/workspace/a.png", "", "a.png"],
+  ["/workspace/app/workspace/a.png", "", "app/workspace/a.png"],
   ["sandbox:/mnt/data/a.png", "", "a.png"],
   ["../../other/files/a.png", "docs", undefined],
   ["%2e%2e/%2e%2e/export", "", undefined],

@@ -1,7 +1,9 @@
 // What the page's computer makes of the texts that it is given.
+
 import { expect, test } from "vitest";
+import { webAddress } from "../../../web/src/base/addresses.js";
 import { spansOf } from "../../../web/src/computer/ansi.js";
-import { exitIn, tableIn, webAddress } from "../../../web/src/computer/results.js";
+import { exitIn, tableIn } from "../../../web/src/computer/results.js";
 import { filesIn } from "../../../web/src/parts/patch.js";
 
 test.each([

@@ -1,9 +1,15 @@
 // What an address in a model's text leads to.
 
-export const isWebAddress = (address: string): boolean => /^https?:\/\//i.test(address);
+/** Nothing unless it is http(s). */
+export function webAddress(text = ""): URL | undefined {
+  return /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+}
 
 /** Models name a file by the path that their commands see, or by one that other products taught them. */
-const WORKSPACE_ROOT = /^(sandbox:|file:\/\/)?(\/(.*\/)?workspace|\/mnt\/data)\/|^sandbox:\/?/;
+const WORKSPACE_ROOT = /^(sandbox:|file:\/\/)?(\/(.*?\/)??workspace|\/mnt\/data)\/|^sandbox:\/?/;
+
+/** A path as a tool was given it, from the workspace's root. */
+export const fromRoot = (path: string): string => path.replace(WORKSPACE_ROOT, "").replace(/^\.\//, "");
 
 /** The path in the workspace, or nothing for an address that leads elsewhere. */
 export function workspacePathOf(address: string, folder = ""): string | undefined {

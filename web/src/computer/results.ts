@@ -44,7 +44,3 @@ const cellsIn = (line: string) =>
   [...`${line} | `.matchAll(/("(?:[^"\\]|\\.)*"|.*?) \| /gs)].map(([, cell = ""]) =>
     /^".*\|.*"$/.test(cell) && !cell.includes("\\") ? cell.slice(1, -1) : cell,
   );
-
-export function webAddress(text = ""): URL | undefined {
-  return /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
-}

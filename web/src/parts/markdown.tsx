@@ -5,7 +5,7 @@ import { type ComponentProps, createContext, memo, use, useState } from "react";
 import ReactMarkdown, { type Components, type ExtraProps } from "react-markdown";
 import remarkCjk from "remark-cjk-friendly";
 import remarkGfm from "remark-gfm";
-import { isWebAddress, workspacePathOf } from "../base/addresses";
+import { webAddress, workspacePathOf } from "../base/addresses";
 import { fileUrl } from "../base/api";
 import { defineWords, useWords } from "../base/words";
 import { Boundary } from "./boundary";
@@ -53,7 +53,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
 function Link({ href = "", children }: ComponentProps<"a">) {
   const workspace = use(WorkspaceContext);
   const path = workspacePathOf(href, workspace?.folder);
-  if (isWebAddress(href)) {
+  if (webAddress(href)) {
     return (
       <a href={href} title={href} target="_blank" rel="noreferrer">
         {children}
@@ -85,7 +85,7 @@ function Picture({ src = "", alt }: ComponentProps<"img">) {
   return (
     <span className={css.absent} title={src}>
       <ImageOff size={14} />
-      {isWebAddress(src) ? [alt, t.outside].filter(Boolean).join(" · ") : alt || path || t.image}
+      {webAddress(src) ? [alt, t.outside].filter(Boolean).join(" · ") : alt || path || t.image}
     </span>
   );
 }

@@ -2,6 +2,7 @@ import { Button } from "@mantine/core";
 import { textOf } from "@tenax/core/json";
 import { FolderOpen } from "lucide-react";
 import { useState } from "react";
+import { fromRoot } from "../../base/addresses";
 import { fileUrl } from "../../base/api";
 import { useWords } from "../../base/words";
 import { Diff } from "../../parts/diff";
@@ -14,7 +15,7 @@ import css from "./views.module.css";
 export function FileView({ args, result }: ViewProps) {
   const { text, diff, id } = result;
   const given = textOf(args.path);
-  const path = given.replace(/^(\/(.*?\/)??workspace\/|\.\/)/, "");
+  const path = fromRoot(given);
   // Results that older versions stored have no diff.
   if (!diff && args.command !== "view") return <PlainView args={args} result={result} />;
   const isImage = text.startsWith(`${given} is an image (`);

@@ -1,7 +1,8 @@
 import { Text } from "@mantine/core";
 import { textOf } from "@tenax/core/json";
+import { webAddress } from "../../base/addresses";
 import { Markdown, WorkspaceContext } from "../../parts/markdown";
-import { hitsIn, pageIn, webAddress } from "../results";
+import { hitsIn, pageIn } from "../results";
 import { BrowserFrame, OutsideLink } from "./browser";
 import { PlainText, PlainView, type ViewProps } from "./plain";
 import css from "./views.module.css";
