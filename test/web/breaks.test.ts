@@ -77,6 +77,26 @@ test("a message whose answer is lost is sent again, and arrives once, even with 
   expect((await tenax.events(id)).filter(({ data }) => data.text === "Once more.")).toHaveLength(1);
 });
 
+test("a file that is attached while a message is on its way is kept for the next", async ({ page, tenax }) => {
+  const { id } = await tenax.run({ root: ["Done.", "Done again."] });
+  const slow = gate();
+  const attach = (name) =>
+    chat(page)
+      .locator("input[type=file]")
+      .setInputFiles({ name, mimeType: "text/plain", buffer: Buffer.from(name) });
+  await page.route("**/messages", (route) => slow.opened.then(() => route.continue()));
+  await open(page, tenax, `/tasks/${id}`);
+  await attach("early.txt");
+  await messageBox(page).fill("Once more.");
+  await messageBox(page).press("Enter");
+  await attach("late.txt");
+  const attached = chat(page).getByRole("button", { name: /^Remove/ });
+  await expect(attached).toHaveCount(2);
+  slow.open();
+  await expect(messageBox(page)).toHaveValue("");
+  await expect(attached).toHaveAccessibleName("Remove late.txt");
+});
+
 test("eight tabs each follow a task, past a browser's six connections, and learn that it was deleted", async ({
   context,
   tenax,

@@ -14,7 +14,7 @@ import { IconButton } from "../parts/buttons";
 import { Fault } from "../parts/states";
 import { type Attachment, attachmentsOf, dropped, withAdded } from "./attachments";
 import css from "./composer.module.css";
-import { type Draft, useDraft } from "./draft";
+import { type Draft, unsent, useDraft } from "./draft";
 import { words } from "./words";
 
 interface Props {
@@ -45,7 +45,7 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
     try {
       if (text.length > MAX_TEXT_CHARS) throw new Error(t.tooLong(formats.number(MAX_TEXT_CHARS)));
       await send(draft);
-      change({ text: "", attachments: [] });
+      change((now) => unsent(now, draft));
     } catch (error) {
       // The server has answered, so the next try is a new request.
       if (error instanceof ApiError && error.status < 500) change();
@@ -56,7 +56,8 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
 
   async function attach(more: Attachment[] | Promise<Attachment[]>): Promise<void> {
     try {
-      change({ attachments: withAdded(attachments, await more) });
+      const added = await more;
+      change((now) => ({ attachments: withAdded(now.attachments, added) }));
       setFault(undefined);
     } catch (error) {
       setFault(messageOf(error));

@@ -11,7 +11,9 @@ export interface Draft {
   idempotencyKey: string;
 }
 
-export type ChangeDraft = (changes?: Partial<Pick<Draft, "text" | "attachments">>) => void;
+type Changes = Partial<Pick<Draft, "text" | "attachments">>;
+/** After a wait, give a function: the draft may have changed meanwhile. */
+type ChangeDraft = (changes?: Changes | ((now: Draft) => Changes)) => void;
 
 const drafts = new Map<string, Store<Draft>>();
 
@@ -41,5 +43,15 @@ function storeOf(name: string): Store<Draft> {
 
 export function useDraft(name: string): [Draft, ChangeDraft] {
   const store = storeOf(name);
-  return [useStore(store), (changes) => store.set({ ...store.get(), ...changes, idempotencyKey: newKey() })];
+  const change: ChangeDraft = (changes) => {
+    const now = store.get();
+    store.set({ ...now, ...(typeof changes === "function" ? changes(now) : changes), idempotencyKey: newKey() });
+  };
+  return [useStore(store), change];
 }
+
+/** What was added to a draft while it was on its way has not been sent. */
+export const unsent = (now: Draft, sent: Draft): Changes => ({
+  text: now.text === sent.text ? "" : now.text,
+  attachments: now.attachments.filter(({ file }) => !sent.attachments.some((each) => each.file === file)),
+});
