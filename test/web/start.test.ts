@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { bash } from "../support/scripted-model.js";
+import { ask, bash } from "../support/scripted-model.js";
 import { chat, expect, open, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 
@@ -110,4 +110,19 @@ test("a prompt that is refused, or whose answer is lost, is kept through a reloa
   expect((await tenax.client.list()).tasks.filter((task) => task.prompt === prompt)).toHaveLength(1);
   await page.getByRole("link", { name: "New task" }).click();
   await expect(promptBox(page)).toHaveValue("");
+});
+
+test.describe("on a touch screen", () => {
+  test.use({ hasTouch: true });
+
+  test("Enter starts a line, in a message and in an answer", async ({ page, tenax }) => {
+    const { id } = await tenax.submit({ root: [ask("Which city?")] });
+    await open(page, tenax, `/tasks/${id}`);
+    for (const name of ["Your answer", "Message"]) {
+      const box = page.getByRole("textbox", { name });
+      await box.pressSequentially("a\nb");
+      await expect(box).toHaveValue("a\nb");
+    }
+    await tenax.client.cancel(id);
+  });
 });

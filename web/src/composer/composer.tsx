@@ -6,7 +6,7 @@ import { formatBytes } from "@tenax/core/text";
 import { ArrowUp, FileText, Paperclip } from "lucide-react";
 import { type ClipboardEvent, type ReactNode, type Ref, useRef, useState } from "react";
 import { useFormats } from "../base/format";
-import { isSendKey } from "../base/keys";
+import { isSendKey, isTouch } from "../base/keys";
 import { useCommand } from "../base/queries";
 import { useDropping } from "../base/use-dropping";
 import { useWords } from "../base/words";
@@ -113,7 +113,7 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
           onChange={({ target }) => change({ text: target.value })}
           onPaste={paste}
           onKeyDown={(event) => {
-            if (!isSendKey(event) || isTouch()) return;
+            if (!isSendKey(event)) return;
             event.preventDefault();
             if (canSend) sending.mutate();
           }}
@@ -142,6 +142,3 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
     </div>
   );
 }
-
-/** A phone's keyboard has no Shift+Enter, so Enter starts a line there. */
-const isTouch = () => matchMedia("(pointer: coarse)").matches;
