@@ -159,3 +159,23 @@ test("a socket begins with the output so far, masked, and stays for a follow-up;
   expect(messages.slice(1).map(({ event }) => event.data.text)).toEqual(["Done.", "More.", "Again."]);
   await Promise.all([tenax.client.remove(id), once(first.socket, "close"), once(late.socket, "close")]);
 });
+
+test("the command that grades a trial leaves no live output on its ended task", async () => {
+  const { prompt } = tenax.model.script({ root: ["Done."] });
+  const { evaluations } = tenax.client;
+  const command = `echo hidden; echo > grading; ${awaitFile("go")}`;
+  const { id } = await evaluations.create({ name: "a", cases: [{ name: "a", prompt, expect: { command } }] });
+  const trial = async () => (await evaluations.get(id)).trials[0];
+  await until("its task", async () => (await trial()).taskId);
+  const { taskId } = await trial();
+  await tenax.written(taskId, "grading");
+  tenax.touch(taskId, "go");
+  await until("the grade", async () => (await trial()).state === "passed");
+
+  const viewer = socketTo(taskId, bearer);
+  await until("the history", () => viewer.events().length > 0);
+  await tenax.client.writeFile(taskId, "last.txt", "");
+  await until("the notice", () => viewer.events().some(({ event }) => event.data.text?.includes("last.txt")));
+  expect(viewer.events().filter(({ id }) => !id)).toEqual([]);
+  viewer.socket.close();
+});

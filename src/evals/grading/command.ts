@@ -47,7 +47,8 @@ export async function faultsOfCommand(
   const inRoom = (room: Room) =>
     room.bash(`export TENAX_ANSWER=${quote(`${room.paths.scratch}/${ANSWER_FILE}`)}; ${code}`);
   const fit = async (text: string) => tailOf(journal.redact(text));
-  const context = { ...toolContext(dependencies, task, call, attempt), fit };
+  // The task has ended, so no event would ever take live output off its screen.
+  const context = { ...toolContext(dependencies, task, call, attempt), fit, onOutput() {} };
   // What hidden tests import is installed before they run.
   const scripts = files.filter(({ path }) => path.endsWith(".py")).map(({ base64 }) => Buffer.from(base64, "base64"));
   const ran = await runCommand({ code: [code, ...scripts].join("\n"), in: inRoom }, TIMEOUT_SECONDS, context);
