@@ -17,6 +17,8 @@ const listSchema = z.object({ files: z.array(fileSchema), isCut: z.boolean().des
 const INERT = {
   "content-disposition": "attachment",
   "content-security-policy": "sandbox; default-src 'none'",
+  // Over plain HTTP a browser does not say which page asks, and one on another port would be given a script or an image.
+  "cross-origin-resource-policy": "same-origin",
   "x-content-type-options": "nosniff",
 };
 

@@ -45,6 +45,8 @@ export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
       path,
       operationId: "signIn",
       summary: "Give a browser a cookie that stands for the token",
+      // Or a guest's cookie could renew itself for ever.
+      middleware: adminOnly("sign in without a link"),
       responses: givesSession,
     }),
     async (c) => {

@@ -55,6 +55,9 @@ test("a cookie counts only from Tenax's own origin and host, and a token from an
     });
 
   const { id } = await tenax.run({ root: ["Hello."] });
+  await tenax.client.writeFile(id, "data.js", "window.rows = [1]");
+  const { headers: guards } = await send(`/v1/tasks/${id}/files/data.js`, { cookie });
+  expect(guards["cross-origin-resource-policy"]).toBe("same-origin");
   for (const [headers, status] of [
     [{}, 401],
     [{ cookie, ...elsewhere[0] }, 403],
@@ -62,12 +65,13 @@ test("a cookie counts only from Tenax's own origin and host, and a token from an
     expect(String((await once(socketTo(id, headers).socket, "error"))[0])).toContain(status);
 });
 
-test("a link for someone who is no admin makes no links and hands over no folder", async () => {
+test("a link for someone who is no admin makes no links or cookies, and hands over no folder", async () => {
   const cookie = await cookieFrom((await tenax.cli("web", "--no-admin")).stdout.trim());
   const { prompt } = tenax.model.script({ root: ["Hello."] });
   expect((await send("/v1/tasks", { cookie }, { prompt })).status).toBe(201);
   for (const [path, body] of [
     ["/v1/sign-in-links", {}],
+    ["/v1/session", {}],
     ["/v1/tasks", { prompt, repo: tenax.home }],
     ["/v1/tasks", { prompt, repo: `file://${tenax.home}` }],
     ["/v1/schedules", { every: "1h", task: { prompt, repo: tenax.home } }],
