@@ -1,5 +1,14 @@
 // Replaces a settings file in one step, with its encoding and line ends as its owner saved them.
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, SetupError } from "../core/errors.js";
 
@@ -14,9 +23,21 @@ export function rewrite(path: string, text: string, setting: string, mode?: numb
       mode: mode ?? (exists ? statSync(target).mode : 0o600),
       flush: true,
     });
-    renameSync(draft, target);
+    replace(target, draft);
   } catch (error) {
     throw new SetupError(`Cannot write ${path} (${codeOf(error)}). Set ${setting} to a file that you can write.`);
+  }
+}
+
+function replace(target: string, draft: string): void {
+  try {
+    renameSync(draft, target);
+  } catch (error) {
+    // A file that is mounted by itself, as in a container, can be written and cannot be replaced.
+    if (codeOf(error) !== "EBUSY") throw error;
+    writeFileSync(target, readFileSync(draft), { flush: true });
+  } finally {
+    rmSync(draft, { force: true });
   }
 }
 
