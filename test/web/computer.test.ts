@@ -141,6 +141,13 @@ test("searches, pages, the browser, tables and charts each have their view", asy
   }
 });
 
+test("the last action is found behind a page of calls that are only talk", async ({ page, tenax }) => {
+  const refused = Array.from({ length: 60 }, () => call("ask_human", {}));
+  const { id } = await tenax.run({ root: [bash("echo early"), together(...refused), "Done."] });
+  await watch(page, tenax, id);
+  await expect(outputOf(page)).toHaveText("early");
+});
+
 test("it keeps to one of two parallel steps, and stays on a chosen call that is pages back", async ({
   page,
   tenax,

@@ -1,6 +1,10 @@
 // Which action the computer shows while nobody has chosen one.
 import type { PendingItem } from "@tenax/core/task";
-import type { Action } from "../task/timeline";
+import { type Action, isTalk, type Timeline } from "../task/timeline";
+
+/** Those that the computer steps through, oldest first. */
+export const shownActions = (actions: Timeline["actions"]): Action[] =>
+  [...actions.values()].filter(({ call }) => !isTalk(call));
 
 const isWork = ({ call }: Action) => call.name !== "sleep";
 

@@ -5,8 +5,7 @@ import { useWords } from "../base/words";
 import { Boundary } from "../parts/boundary";
 import { Empty, Failed, Loading } from "../parts/states";
 import { useTask, useTimeline, useView } from "../task/context";
-import { isTalk } from "../task/timeline";
-import { isUnderWay } from "./follow";
+import { isUnderWay, shownActions } from "./follow";
 import css from "./pane.module.css";
 import { Scrubber } from "./scrubber";
 import { ActionTitle, OwnCommandTitle } from "./title";
@@ -18,7 +17,7 @@ import { computerWords } from "./words";
 export function ComputerPane() {
   const { actions: byId } = useTimeline();
   const { pending } = useTask();
-  const actions = useMemo(() => [...byId.values()].filter(({ call }) => !isTalk(call)), [byId]);
+  const actions = useMemo(() => shownActions(byId), [byId]);
   // The address is written only when the slider rests, because browsers limit how often that may happen.
   const [scrubbed, setScrubbed] = useState<string>();
   const { call } = useView();

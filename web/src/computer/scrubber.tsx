@@ -8,6 +8,7 @@ import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { show, useFeed, useTask, useTimeline } from "../task/context";
 import type { Action } from "../task/timeline";
+import { shownActions } from "./follow";
 import css from "./pane.module.css";
 import { computerWords } from "./words";
 
@@ -38,7 +39,7 @@ export function Scrubber({ actions, shown, isFollowing, onScrub }: Props) {
   const chooseAtRest = useDebouncedCallback(choose, REST_MS);
   const goTo = (index: number) => choose(actions[index]?.call.id);
   const earlier = useCommand(async () => {
-    const loaded = () => [...feed.timeline.get().actions.keys()];
+    const loaded = () => shownActions(feed.timeline.get().actions).map(({ call }) => call.id);
     const [first = ""] = loaded();
     while (loaded()[0] === first && feed.timeline.get().hasEarlier) await feed.loadEarlier();
     show({ call: loaded()[loaded().indexOf(first) - 1] ?? first });

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { useFeed, useTask, useTimeline } from "../task/context";
 import type { Action } from "../task/timeline";
-import { actionToFollow } from "./follow";
+import { actionToFollow, shownActions } from "./follow";
 
 /** A result stays in view this long before another step's action takes its place. */
 const LINGER_MS = 1500;
@@ -38,7 +38,7 @@ export function useOutputWithoutCall(): string | undefined {
 export function useSearchBack(call: string | undefined) {
   const feed = useFeed();
   const isLacking = ({ actions, hasEarlier } = feed.timeline.get()) =>
-    hasEarlier && (call ? !actions.has(call) : actions.size === 0);
+    hasEarlier && (call ? !actions.has(call) : shownActions(actions).length === 0);
   const isSearching = isLacking(useTimeline());
   const { error, refetch } = useQuery({
     queryKey: ["earlier call", feed.id, call],
