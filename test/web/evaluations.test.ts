@@ -1,4 +1,5 @@
 import { silence } from "../support/scripted-model.js";
+import { gate } from "../support/wait.js";
 import { expect, open, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 
@@ -18,16 +19,13 @@ test("a report follows its run, compares the variants, and says why each trial f
   await expect(page.getByText("tenax eval starter")).toBeVisible();
   await inspect(page, "evaluations-empty");
 
-  let release = (_: string) => {};
-  const held = new Promise((resolve) => {
-    release = resolve;
-  });
+  const held = gate();
   const wrongIfHasty = ({ text }) => (text.includes(HASTY) ? "It is <b>41</b>." : "It is 42.");
   const { id } = await tenax.client.evaluations.create({
     name: "arithmetic",
     cases: [
       ...["sum-sales", "fix-pagination", "login-form"].map((name) => caseOf(tenax, name, wrongIfHasty)),
-      caseOf(tenax, `read_${"a_very_long_name_".repeat(3)}`, () => held),
+      caseOf(tenax, `read_${"a_very_long_name_".repeat(3)}`, () => held.opened),
     ],
     variants: [{ name: "careful" }, { name: "hasty", prompt: HASTY }],
     repeats: 2,
@@ -39,7 +37,7 @@ test("a report follows its run, compares the variants, and says why each trial f
   await expect(page.getByText("So far: “hasty” did worse than “careful”")).toBeVisible();
   await inspect(page, "evaluation-running");
 
-  release("It is 42.");
+  held.open("It is 42.");
   await expect(page.getByText("-75 points over the 4 cases graded in both (p = 0.0093).")).toBeVisible();
   const cellsOf = (name) => page.getByRole("row", { name }).getByRole("cell");
   await expect(cellsOf("Pass rate")).toHaveText(["100% 8/8", "25% 2/8"]);

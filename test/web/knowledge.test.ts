@@ -22,11 +22,14 @@ const CHINESE = "磁盘告警处理手册\r\n当磁盘使用率超过百分之�
 const file = (name, content) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(content) });
 const rowsOf = (page, name) => page.getByRole("list", { name }).getByRole("listitem");
 
-// Other tests' tasks are not to be briefed with these.
-test.afterEach(async ({ tenax: { client } }) => {
+async function forgetAll({ tenax: { client } }) {
   for (const { id } of await client.knowledge.list()) await client.knowledge.remove(id);
   for (const { id } of (await client.memories.list()).memories) await client.memories.remove(id);
-});
+}
+
+// Other tests leave lessons, and their tasks are not to be briefed with these.
+test.beforeEach(forgetAll);
+test.afterEach(forgetAll);
 
 test("files are added each with its own outcome, and then found, read and replaced", async ({ page, tenax }) => {
   await open(page, tenax, "/knowledge");

@@ -1,9 +1,8 @@
 import { bash, call, inTurn, plan, silence, terminate } from "../support/scripted-model.js";
 import { statuses } from "../support/tenax.js";
-import { expect, open, test } from "./support/fixtures.js";
+import { chat, expect, open, test } from "./support/fixtures.js";
 import { inspect } from "./support/inspect.js";
 
-const chatOf = (page) => page.getByRole("region", { name: "Chat" });
 const paneOf = (page) => page.getByRole("tabpanel", { name: "Plan" });
 const stepOf = (page, id) => paneOf(page).getByRole("listitem", { name: `Step ${id}`, exact: true });
 async function choose(page, id, action) {
@@ -42,7 +41,7 @@ test("a blocked step is retried, and the task completes", async ({ page, tenax }
   await inspect(page, "plan-blocked");
 
   await stepOf(page, 2).getByRole("button", { name: "Retry" }).click();
-  await expect(chatOf(page).getByText("The chart is ready.")).toBeVisible();
+  await expect(chat(page).getByText("The chart is ready.")).toBeVisible();
   await expect(paneOf(page)).toContainText("3 of 3 done");
   await expect(stepOf(page, 2)).toContainText("Verified by a judge model");
   expect((await tenax.ended(id)).status).toBe("completed");
@@ -77,8 +76,8 @@ test("a plan is rejected, and the next is edited before it runs", async ({ page,
   await page.getByRole("button", { name: "Reject" }).click();
   await page.getByLabel("What should change?").fill("Use the data.");
   await page.getByRole("dialog").getByRole("button", { name: "Reject" }).click();
-  await expect(chatOf(page).getByRole("listitem").filter({ hasText: "Email the board" })).toBeVisible();
-  await expect(chatOf(page).getByText("It splits well.", { exact: true })).toBeVisible();
+  await expect(chat(page).getByRole("listitem").filter({ hasText: "Email the board" })).toBeVisible();
+  await expect(chat(page).getByText("It splits well.", { exact: true })).toBeVisible();
   expect(of("root")[1].text).toContain("Use the data.");
   await inspect(page, "plan-approval");
 
@@ -107,7 +106,7 @@ test("a plan is rejected, and the next is edited before it runs", async ({ page,
     { id: "3", title: "Sum the sales by region", needs: ["2"] },
     { id: "4", title: "Write the report", needs: ["3", "1"], verifiedBy: "check" },
   ]);
-  await expect(chatOf(page).getByText("The report is ready.")).toBeVisible();
+  await expect(chat(page).getByText("The report is ready.")).toBeVisible();
 });
 
 test("thirty steps with a wide fan-out are a graph, from which one is skipped and a new plan asked for", async ({
