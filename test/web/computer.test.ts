@@ -170,7 +170,7 @@ test("it keeps to one of two parallel steps, and stays on a chosen call that is 
   const [first] = await tenax.client.history(id, { after: 0, type: "tool_call", limit: 1 });
   await watch(page, tenax, id, `&call=${first.event.data.id}`);
   await expect(titleOf(page)).toHaveText("Calculate 0 + 1");
-  await paneOf(page).getByRole("slider").dragTo(paneOf(page).getByText("/ 64"));
+  await paneOf(page).getByRole("slider").dragTo(paneOf(page).getByText("/ 62"));
   await expect(page).not.toHaveURL(new RegExp(first.event.data.id));
   await press(page, "Jump to live");
   await expect(titleOf(page)).toContainText("linting");
