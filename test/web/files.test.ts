@@ -88,7 +88,7 @@ test("each kind of file is shown, or says why not", async ({ page, tenax }) => {
     "locked.pdf": pdf([[[50, 50, "a"]]], PASSWORD),
     "broken.pdf": "%PDF-1.4 and no more",
     "bars.vl.json": JSON.stringify({
-      data: { values: [{ city: "Oslo" }] },
+      data: { values: [{ city: "Oslo \ud83c" }] },
       mark: "bar",
       encoding: { x: { field: "city" }, y: { aggregate: "count" } },
     }),

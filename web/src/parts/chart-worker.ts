@@ -94,7 +94,13 @@ async function draw({ spec: text, width, isDark }: ChartRequest): Promise<Drawin
   );
   const [left, top] = view.origin();
   const points = pointsOf((view.scenegraph() as unknown as { root: Scene }).root, left + 4, top + 4);
-  return { svg, width: drawnWidth, height, points: points.length > MAX_POINTS ? [] : points };
+  // A label that was cut short may end in half an emoji, which no address can hold.
+  return {
+    svg: svg.replace(/\p{Cs}/gu, ""),
+    width: drawnWidth,
+    height,
+    points: points.length > MAX_POINTS ? [] : points,
+  };
 }
 
 function pointsOf({ role, marktype, items = [] }: Scene, left: number, top: number): Drawing["points"] {
