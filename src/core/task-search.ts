@@ -1,4 +1,4 @@
-// How a search for tasks is read.
+// How a search for tasks, or for their files, is read.
 export const MAX_SEARCH_CHARS = 200;
 
 export const wordsIn = (search: string): string[] => search.split(/\s+/).filter(Boolean);

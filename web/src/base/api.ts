@@ -43,7 +43,8 @@ export const queries = new QueryClient({
 
 export const isNotFound = (error: unknown): boolean => error instanceof ApiError && error.status === 404;
 
+export const encodedPath = (path: string): string => path.split("/").map(encodeURIComponent).join("/");
+
 /** For links and images, which the browser fetches itself. */
 export const taskUrl = (taskId: string, rest: string): string => `/v1/tasks/${encodeURIComponent(taskId)}/${rest}`;
-export const fileUrl = (taskId: string, path: string): string =>
-  taskUrl(taskId, `files/${path.split("/").map(encodeURIComponent).join("/")}`);
+export const fileUrl = (taskId: string, path: string): string => taskUrl(taskId, `files/${encodedPath(path)}`);

@@ -1,5 +1,6 @@
 import { Button, TextInput, Tooltip } from "@mantine/core";
 import type { FileList as Listed } from "@tenax/core/files";
+import { wordsIn } from "@tenax/core/task-search";
 import { Download, FolderOpen, Search, SearchX } from "lucide-react";
 import { useDeferredValue, useMemo, useState } from "react";
 import { api, taskUrl } from "../base/api";
@@ -36,7 +37,7 @@ function Files({ files, isCut }: Listed) {
   const t = useWords(fileWords);
   const { number } = useFormats();
   const [typed, setTyped] = useState("");
-  const { rows, toggle } = useRows({ files, isCut }, useDeferredValue(typed).trim().toLowerCase());
+  const { rows, toggle } = useRows({ files, isCut }, useDeferredValue(typed).trim());
   return (
     <>
       <Bar>
@@ -75,7 +76,7 @@ function useRows({ files, isCut }: Listed, filter: string) {
   const rows = useMemo(
     () =>
       rowsOf(
-        filter ? matching(tree, filter.split(/\s+/)) : tree,
+        filter ? matching(tree, wordsIn(filter)) : tree,
         ({ path, isResult }) => chosen.get(`${filter}\0${path}`) ?? (isResult || filter !== ""),
       ),
     [tree, filter, chosen],

@@ -1,5 +1,7 @@
 // A list of paths as the rows of a tree.
+
 import type { FileInfo } from "@tenax/core/task";
+import { hasWords } from "@tenax/core/task-search";
 import { folderOf, nameOf } from "./kinds";
 
 export interface Entry {
@@ -43,7 +45,7 @@ export function treeOf(files: FileInfo[], results: FileInfo[]): Entry[] {
 /** The files whose path has every word, and the folders that lead to them. */
 export function matching(entries: Entry[], words: string[]): Entry[] {
   return entries.flatMap((entry) => {
-    if (!entry.children) return words.every((word) => entry.path.toLowerCase().includes(word)) ? entry : [];
+    if (!entry.children) return hasWords(entry.path, words) ? entry : [];
     const children = matching(entry.children, words);
     return children.length > 0 ? { ...entry, children } : [];
   });

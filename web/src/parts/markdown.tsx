@@ -14,7 +14,7 @@ import { Code } from "./code";
 import css from "./markdown.module.css";
 
 /** Longer text is shown as it was written, because reading it as Markdown would hold the page up. */
-const MAX_CHARS = 100_000;
+export const MAX_MARKDOWN_CHARS = 100_000;
 const PLUGINS: ComponentProps<typeof ReactMarkdown>["remarkPlugins"] = [[remarkGfm, { singleTilde: false }], remarkCjk];
 
 const words = defineWords(
@@ -36,7 +36,7 @@ export const Markdown = memo(function Markdown({ text }: { text: string }) {
   const plain = <p className={css.plain}>{text}</p>;
   return (
     <div className={css.prose}>
-      {text.length > MAX_CHARS ? (
+      {text.length > MAX_MARKDOWN_CHARS ? (
         plain
       ) : (
         <Boundary fallback={plain}>

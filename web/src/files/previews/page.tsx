@@ -3,7 +3,7 @@ import { Button, Text, Tooltip } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Play, RotateCw, ShieldCheck, Square } from "lucide-react";
 import { useMemo, useState } from "react";
-import { api } from "../../base/api";
+import { api, encodedPath } from "../../base/api";
 import { useWords } from "../../base/words";
 import { IconButton } from "../../parts/buttons";
 import { Loaded } from "../../parts/states";
@@ -57,7 +57,7 @@ function Sandbox({ file: { taskId, path, version }, html }: { file: Shown; html:
           <iframe
             key={url}
             title={path}
-            src={url + path.split("/").map(encodeURIComponent).join("/")}
+            src={url + encodedPath(path)}
             sandbox={scripts ? "allow-scripts" : ""}
             referrerPolicy="no-referrer"
             className={css.frame}

@@ -4,7 +4,7 @@ import { type ReactNode, useMemo } from "react";
 import { useWords } from "../../base/words";
 import { Chart } from "../../parts/chart";
 import { Code } from "../../parts/code";
-import { Markdown, WorkspaceContext } from "../../parts/markdown";
+import { MAX_MARKDOWN_CHARS, Markdown, WorkspaceContext } from "../../parts/markdown";
 import { Loaded } from "../../parts/states";
 import { show } from "../../task/context";
 import { extensionOf, folderOf } from "../kinds";
@@ -13,8 +13,6 @@ import { type Shown, useContent } from "../queries";
 import { fileWords } from "../words";
 import { NoPreview } from "./no-preview";
 
-/** Longer Markdown is shown as its source, because laying it out would hold the page up. */
-const MAX_MARKDOWN_CHARS = 300_000;
 const PROSE = ["txt", "log", "md", "markdown"];
 
 const decoded = (bytes: Uint8Array) => ({ text: decodedText(bytes)?.replace(/\r\n?/g, "\n") });
