@@ -142,8 +142,10 @@ test("searches, pages, the browser, tables and charts each have their view", asy
 });
 
 test("the last action is found behind a page of calls that are only talk", async ({ page, tenax }) => {
-  const refused = Array.from({ length: 60 }, () => call("ask_human", {}));
+  const refused = Array.from({ length: 30 }, () => call("ask_human", {}));
   const { id } = await tenax.run({ root: [bash("echo early"), together(...refused), "Done."] });
+  // Their notices fill the conversation, which would otherwise load the earlier page itself.
+  for (let file = 0; file < 45; file++) await tenax.client.writeFile(id, `${file}.txt`, "");
   await watch(page, tenax, id);
   await expect(outputOf(page)).toHaveText("early");
 });
