@@ -70,8 +70,8 @@ export class TenaxClient {
     return this.transport.json("POST", taskPath(id, "messages"), { text }, headersOf(options));
   }
 
-  resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
-    return this.transport.json("POST", taskPath(id, "pending", pendingId), resolution);
+  resolve(id: string, pendingId: string, resolution: Resolution, options: Repeatable = {}): Promise<Task> {
+    return this.transport.json("POST", taskPath(id, "pending", pendingId), resolution, headersOf(options));
   }
 
   cancel(id: string): Promise<Task> {

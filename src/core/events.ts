@@ -20,7 +20,8 @@ export interface EventData {
   tool_result: { id: string; name: string; text: string; isError: boolean } & Shown;
   pending: PendingItem;
   resolved: { id: string } & (Resolution | { withdrawn: true });
-  notice: { text: string };
+  /** `memory` is the id of one that it proposes. */
+  notice: { text: string; memory?: string };
   /** Live text. A new `attempt` for the same `id` replaces what came before it. */
   delta: { id: string; attempt: string; kind: "text" | "reasoning" | "output"; text: string };
 }

@@ -132,12 +132,19 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       path: "/v1/tasks/{id}/pending/{pendingId}",
       operationId: "resolvePending",
       summary: "Answer a question, approve or deny a call, or allow more budget",
-      request: { params: taskParams.extend({ pendingId: z.string() }), body: body("The response", resolutionSchema) },
+      request: {
+        params: taskParams.extend({ pendingId: z.string() }),
+        headers: keyHeader,
+        body: body("The response", resolutionSchema),
+      },
       responses: givesTask,
     }),
     async (c) => {
       const { id, pendingId } = c.req.valid("param");
-      return c.json(await tasks.resolve(id, pendingId, c.req.valid("json")), 200);
+      return c.json(
+        await tasks.resolve(id, pendingId, c.req.valid("json"), c.req.valid("header")["idempotency-key"]),
+        200,
+      );
     },
   );
 

@@ -33,7 +33,7 @@ export async function propose(change: TaskChange, given: MemoryDraft, thread = R
   const news = draft.origin === "remembered" ? "Remembered an unreviewed note" : "Proposed a lesson";
   const advice = `To have later tasks follow it: \`tenax memory accept ${id}\``;
   const about = memory.about.length > 0 ? ` about ${memory.about.join(", ")}` : "";
-  change.notice(thread, `${news}${about}: ${oneLine(memory.text, MAX_MEMORY_CHARS)}\n${advice}`);
+  change.notice(thread, `${news}${about}: ${oneLine(memory.text, MAX_MEMORY_CHARS)}\n${advice}`, id);
   return { outcome: "stored", id };
 }
 

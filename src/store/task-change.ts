@@ -160,8 +160,8 @@ export class TaskChange extends JournalReader {
     if (isNews && this.task.spec.webhook) this.forWebhook.push(this.task.lastEvent);
   }
 
-  notice(thread: string, text: string): void {
-    this.emit({ type: "notice", step: stepOf(this.task, thread)?.id, data: { text } });
+  notice(thread: string, text: string, memory?: string): void {
+    this.emit({ type: "notice", step: stepOf(this.task, thread)?.id, data: { text, memory } });
   }
 
   /** Gives those that the task had not used before. */

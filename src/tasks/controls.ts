@@ -1,5 +1,6 @@
 // What a person can do to a task. Each is one change to the journal; telling the workflow comes after.
 
+import { sha256 } from "../computer/hash.js";
 import { DEFAULT_BUDGET, describeReached, reached, spentOf } from "../core/budget.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
@@ -21,6 +22,21 @@ const RESPONSES: Record<PendingItem["kind"], { takes: string[]; advice: string }
   approval: APPROVAL,
   plan: APPROVAL,
 };
+
+/**
+ * With a key, what a person said may be sent again when the reply to it was lost. Messages and answers share their
+ * keys, because a question may have come or gone by then.
+ */
+export async function onceFor(
+  change: TaskChange,
+  key: string | undefined,
+  said: string,
+  make: () => Promise<void>,
+): Promise<void> {
+  if (key === undefined) return make();
+  const first = await change.once(`said/${sha256(key)}`, () => make().then(() => sha256(said)));
+  if (first !== sha256(said)) throw new Refusal("conflict", "This Idempotency-Key was used for something else.");
+}
 
 export async function postMessage(change: TaskChange, text: string): Promise<void> {
   const { status } = change.task;

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { sha256 } from "../computer/hash.js";
 import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
@@ -14,6 +13,7 @@ import type { TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import {
   markTask,
+  onceFor,
   pause,
   requestCancel,
   requestNewPlan,
@@ -74,25 +74,20 @@ export class TaskService {
     return this.home.journal.findEvents(id, query);
   }
 
-  /** With a key, it may be sent again when its answer was lost. */
   send(id: string, text: string, idempotencyKey?: string): Promise<Task> {
-    return this.control(id, async (change) => {
-      if (idempotencyKey === undefined) return sendMessage(change, text);
-      const first = await change.once(`message/${sha256(idempotencyKey)}`, async () => {
-        await sendMessage(change, text);
-        return sha256(text);
-      });
-      if (first !== sha256(text)) throw new Refusal("conflict", "This Idempotency-Key was used for another message.");
-    });
+    return this.control(id, (change) => onceFor(change, idempotencyKey, text, () => sendMessage(change, text)));
   }
 
-  async resolve(id: string, pendingId: string, resolution: Resolution): Promise<Task> {
+  async resolve(id: string, pendingId: string, resolution: Resolution, idempotencyKey?: string): Promise<Task> {
     const roster = this.home.profiles.read();
     for (const { agent } of ("steps" in resolution && resolution.steps) || []) {
       const found = agent && roster.find(agent);
       if (found && typeof found === "string") throw new Refusal("invalid", found);
     }
-    return this.control(id, (change) => resolvePending(change, pendingId, resolution));
+    const said = "answer" in resolution ? resolution.answer : JSON.stringify([pendingId, resolution]);
+    return this.control(id, (change) =>
+      onceFor(change, idempotencyKey, said, () => resolvePending(change, pendingId, resolution)),
+    );
   }
 
   resume(id: string): Promise<Task> {

@@ -1,5 +1,5 @@
 // Reloads, lost connections, a killed server and many tabs.
-import { bash, inPieces, inTurn, silence } from "../support/scripted-model.js";
+import { ask, bash, inPieces, inTurn, silence } from "../support/scripted-model.js";
 import { awaitFile } from "../support/tenax.js";
 import { gate } from "../support/wait.js";
 import { chat, expect, messageBox, open, test } from "./support/fixtures.js";
@@ -95,6 +95,21 @@ test("a file that is attached while a message is on its way is kept for the next
   slow.open();
   await expect(messageBox(page)).toHaveValue("");
   await expect(attached).toHaveAccessibleName("Remove late.txt");
+});
+
+test("an answer whose reply is lost is sent again, and does not answer the next question", async ({ page, tenax }) => {
+  const { id } = await tenax.submit({ root: [ask("Which city?"), ask("Which day?")] });
+  await page.route("**/pending/*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await open(page, tenax, `/tasks/${id}`);
+  await expect(chat(page).getByText("Which city?")).toBeVisible();
+  await messageBox(page).fill("Beijing");
+  await messageBox(page).press("Enter");
+  await expect(chat(page).getByText("Which day?")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText("Send this again");
+  await messageBox(page).press("Enter");
+  await expect(messageBox(page)).toHaveValue("");
+  expect((await tenax.client.get(id)).pending).toMatchObject([{ text: "Which day?" }]);
+  await tenax.client.cancel(id);
 });
 
 test("eight tabs each follow a task, past a browser's six connections, and learn that it was deleted", async ({

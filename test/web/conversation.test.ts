@@ -1,4 +1,4 @@
-import { ask, bash, editor, terminate, together } from "../support/scripted-model.js";
+import { ask, bash, call, editor, terminate, together } from "../support/scripted-model.js";
 import { site } from "../support/sites.js";
 import { awaitFile, upload } from "../support/tenax.js";
 import { chat, expect, messageBox, open, test } from "./support/fixtures.js";
@@ -48,7 +48,10 @@ test("an approval shows the exact command or diff, and nothing runs before it is
   await inspect(page, "approval-diff");
   await approval.getByRole("button", { name: "Deny" }).click();
   await expect(chat(page).getByText("Left as it was.")).toBeVisible();
-  await expect(chat(page).getByText("Approval · Denied · Three is enough.")).toBeVisible();
+  await expect(chat(page).getByRole("button", { name: /^(Run|Edit) / })).toHaveText([/Approved$/, /Denied$/]);
+  await expect(chat(page).getByText("Three is enough.")).toBeVisible();
+  await expect(messageBox(page)).toBeFocused();
+  await expect(chat(page).getByRole("link", { name: "Review it" })).toBeVisible();
   expect(of("root").at(-1).last).toContain("Three is enough.");
   expect([tenax.read(id, "log.txt"), tenax.read(id, "app.toml")]).toEqual([
     "ran\n",
@@ -97,7 +100,7 @@ test("a running task is steered, and an ended one is followed up with a file", a
         terminate("blocked", "The new notes name no region."),
       ],
     },
-    { prompt: "Sum up the sales.", files: [upload("notes.txt", "first")] },
+    { prompt: "Sum up the sales.", files: [upload("notes.txt", "first"), upload(".env", "mine")] },
   );
   await open(page, tenax, `/tasks/${id}`);
   await expect(chat(page).getByRole("button", { name: /until \[ -e go/ })).toBeVisible();
@@ -119,12 +122,18 @@ test("a running task is steered, and an ended one is followed up with a file", a
 
   await chat(page)
     .locator("input[type=file]")
-    .setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("second") });
+    .setInputFiles(
+      ["notes.txt", ".env"].map((name) => ({ name, mimeType: "text/plain", buffer: Buffer.from("second") })),
+    );
   await messageBox(page).fill("Add these.");
   await messageBox(page).press("Enter");
   await expect(chat(page).getByRole("button", { name: "Resume" })).toBeInViewport();
-  expect(of("root").at(-1).last).toContain("Add these.\n\nAttached: notes-2.txt");
-  expect([tenax.read(id, "notes.txt"), tenax.read(id, "notes-2.txt")]).toEqual(["first", "second"]);
+  expect(of("root").at(-1).last).toContain("Add these.\n\nAttached: notes-2.txt, .env-2");
+  expect([tenax.read(id, "notes.txt"), tenax.read(id, "notes-2.txt"), tenax.read(id, ".env")]).toEqual([
+    "first",
+    "second",
+    "mine",
+  ]);
   await inspect(page, "blocked");
 });
 
@@ -201,4 +210,44 @@ test("a long task opens at its end, and scrolls back to its prompt with no jump"
   await expect(chat(page).getByText("The beginning.")).toBeVisible();
   await page.getByRole("button", { name: "Go to the latest" }).click();
   await expect(chat(page).getByText("The end.")).toBeInViewport();
+});
+
+test("charts of every shape are readable, and the conversation has the room that the computer does not need", async ({
+  page,
+  tenax,
+}) => {
+  const facets = {
+    ...BARS,
+    title: "By region",
+    encoding: { y: BARS.encoding.y, column: { field: "region" } },
+    width: 300,
+  };
+  const { id } = await tenax.run(
+    {
+      root: [fenced("vega-lite", facets), call("chart", { file: "sales.csv", kind: "pie", title: "Shares" }), "Drawn."],
+    },
+    { files: [upload("sales.csv", "region,sales\nNorth,120\nSouth,80\nEast,150\n")] },
+  );
+  await open(page, tenax, `/tasks/${id}`);
+  await expect(chat(page).getByRole("img", { name: "Chart: By region" })).toBeVisible();
+  await expect(page.getByRole("tabpanel")).toHaveCount(0);
+  await inspect(page, "chat-alone");
+  await tenax.client.send(id, "As a pie.");
+  await expect(page.getByRole("tabpanel", { name: "Computer" })).toContainText("Shares");
+  await expect(chat(page).getByRole("img", { name: "Chart: Shares" })).toBeVisible();
+  await inspect(page, "pie");
+  await page.getByRole("button", { name: "Fold this panel away" }).click();
+  await expect(page.getByRole("tabpanel")).toHaveCount(0);
+  await page.getByRole("tab", { name: "Files" }).click();
+  await expect(page.getByRole("tabpanel", { name: "Files" })).toContainText("sales.csv");
+
+  await page.setViewportSize({ width: 320, height: 640 });
+  const menu = page.getByRole("button", { name: "Open the menu" });
+  const [button, status] = [
+    await menu.boundingBox(),
+    await page.getByRole("img", { name: "Completed" }).first().boundingBox(),
+  ];
+  expect(button.x + button.width).toBeLessThanOrEqual(status.x);
+  await menu.click();
+  await inspect(page, "menu");
 });

@@ -102,7 +102,7 @@ test("a prompt that is refused, or whose answer is lost, is kept through a reloa
 
   await page.route("**/v1/tasks", (route) => route.fetch().then(() => route.abort()), { times: 1 });
   await promptBox(page).press("Enter");
-  await expect(page.getByRole("alert")).toContainText("Tenax cannot be reached");
+  await expect(page.getByRole("alert")).toContainText(/cannot be reached|Send this again/);
   await page.reload();
   await expect(promptBox(page)).toHaveValue(prompt);
   await promptBox(page).press("Enter");

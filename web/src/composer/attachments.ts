@@ -6,6 +6,9 @@ import { words } from "./words";
 /** They travel as base64, with the prompt. */
 const MAX_BYTES = (MAX_BODY_BYTES * 3) / 4 - 1024 * 1024;
 
+/** What a system leaves in folders, unseen by their owner. */
+const LITTER = /^(\.DS_Store|Thumbs\.db|desktop\.ini|__MACOSX)$/;
+
 export interface Attachment {
   path: string;
   file: File;
@@ -40,6 +43,7 @@ export async function dropped({ items, files }: DataTransfer): Promise<Attachmen
   const found: Attachment[] = [];
   for (const entry of entries) {
     if (found.length > MAX_INPUT_FILES) break;
+    if (LITTER.test(entry.name)) continue;
     if (entry.isFile) {
       const file = await new Promise<File>((resolve, reject) => (entry as FileSystemFileEntry).file(resolve, reject));
       found.push({ path: entry.fullPath.slice(1), file });

@@ -4,7 +4,8 @@ import { messageOf } from "@tenax/core/errors";
 import { MAX_TEXT_CHARS } from "@tenax/core/limits";
 import { formatBytes } from "@tenax/core/text";
 import { ArrowUp, FileText, Paperclip } from "lucide-react";
-import { type ClipboardEvent, type ReactNode, type Ref, useRef, useState } from "react";
+import { type ClipboardEvent, type ReactNode, type Ref, useEffect, useRef, useState } from "react";
+import { connection } from "../base/api";
 import { useFormats } from "../base/format";
 import { isSendKey, isTouch } from "../base/keys";
 import { useCommand } from "../base/queries";
@@ -39,6 +40,11 @@ export function Composer({ name, label, placeholder, sendLabel, send, isLarge, r
   const [draft, change] = useDraft(name);
   const { text, attachments } = draft;
   const [fault, setFault] = useState<string>();
+  // What went wrong during a break is no longer true after it.
+  useEffect(
+    () => connection.subscribe(() => setFault((was) => (was && connection.get() === "up" ? t.sendAgain : was))),
+    [t],
+  );
   const resetPicker = useRef<() => void>(null);
   const sending = useCommand(async () => {
     setFault(undefined);

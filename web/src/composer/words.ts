@@ -12,6 +12,7 @@ export const words = defineWords(
     unreadable: (name: string) => `${name} cannot be read. It may have changed: remove it, and attach it again.`,
     tooLong: (limit: string) => `The text has more than ${limit} characters. Attach it as a file.`,
     notSent: "Not sent.",
+    sendAgain: "Tenax is back. Send this again: it will not arrive twice.",
   },
   {
     attach: "添加文件",
@@ -23,5 +24,6 @@ export const words = defineWords(
     unreadable: (name: string) => `无法读取 ${name}，它可能已被修改。请移除后重新添加。`,
     tooLong: (limit: string) => `文字超过了 ${limit} 个字符。请改为以文件形式添加。`,
     notSent: "未发送。",
+    sendAgain: "已重新连接。请再发送一次，不会重复送达。",
   },
 );

@@ -36,7 +36,7 @@ export function ComputerPane() {
         </>
       ) : action ? (
         <>
-          <ActionTitle action={action} needsApproval={Boolean(approval)} />
+          <ActionTitle action={action} />
           <Boundary key={action.call.id}>
             <ActionView action={action} needsApproval={Boolean(approval)} proposed={approval?.diff} />
           </Boundary>

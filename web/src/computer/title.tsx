@@ -14,14 +14,13 @@ import { useDescription } from "./describe";
 import css from "./pane.module.css";
 import { computerWords } from "./words";
 
-export function ActionTitle({ action, needsApproval }: { action: Action; needsApproval: boolean }) {
+export function ActionTitle({ action }: { action: Action }) {
   const t = useWords(computerWords);
   const { duration } = useFormats();
   const step = useTask().plan?.steps.find(({ id }) => id === action.step)?.title ?? action.step;
   // The pane may move on while the dialog is open.
   const [forkAfter, setForkAfter] = useState<number>();
-  const { at, endedAt } = action;
-  const status = statusOf(action, needsApproval);
+  const { at, endedAt, status } = action;
   const facts = (
     <>
       {endedAt && <span>{duration((Date.parse(endedAt) - Date.parse(at)) / 1000)}</span>}
@@ -40,12 +39,6 @@ export function ActionTitle({ action, needsApproval }: { action: Action; needsAp
 export function OwnCommandTitle() {
   const t = useWords(computerWords);
   return <Title icon={SquareTerminal} verb={t.verbs.run} subject={t.ownCommand} status="running" />;
-}
-
-function statusOf({ result, endedAt }: Action, needsApproval: boolean): ShownStatus {
-  if (result) return result.isError ? "failed" : "completed";
-  if (endedAt) return "cancelled";
-  return needsApproval ? "needs_you" : "running";
 }
 
 function Elapsed({ since }: { since: string }) {

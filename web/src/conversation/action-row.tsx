@@ -1,20 +1,25 @@
-import { Skeleton, UnstyledButton } from "@mantine/core";
+import { Skeleton, Text, UnstyledButton } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { LoaderCircle } from "lucide-react";
 import { api } from "../base/api";
+import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
 import { useDescription } from "../computer/describe";
+import { Boundary } from "../parts/boundary";
 import { Chart } from "../parts/chart";
+import { STATUS_LOOKS } from "../parts/status";
 import { show, useFeed, useTask, useView } from "../task/context";
 import type { Action } from "../task/timeline";
 import css from "./action-row.module.css";
+import { PersonSaid } from "./messages";
 import { words } from "./words";
 
 export function ActionRow({ action }: { action: Action }) {
   const t = useWords(words);
   const { icon: Icon, verb, subject } = useDescription(action);
-  const { call, result, endedAt, eventId } = action;
-  const remark = result ? result.isError && t.failed : endedAt && t.notRun;
+  const { call, result, status, approval, eventId } = action;
+  const statusName = useWords(commonWords).status[status];
+  const isOrdinary = status === "running" || status === "completed";
   return (
     <>
       <UnstyledButton
@@ -22,11 +27,22 @@ export function ActionRow({ action }: { action: Action }) {
         aria-current={useView().call === call.id}
         onClick={() => show({ pane: "computer", call: call.id })}
       >
-        {endedAt ? <Icon size={14} /> : <UnderWay icon={Icon} />}
+        {status === "running" ? <UnderWay icon={Icon} /> : <Icon size={14} />}
         <span>{verb}</span>
         <span className={css.subject}>{subject}</span>
-        {remark && <span data-error={result?.isError}>{remark}</span>}
+        {isOrdinary ? (
+          approval && (
+            <Text span inherit c="dimmed">
+              {t.resolved.approved}
+            </Text>
+          )
+        ) : (
+          <Text span inherit c={`var(--mantine-color-${STATUS_LOOKS[status].tone}-text)`}>
+            {statusName}
+          </Text>
+        )}
       </UnstyledButton>
+      {approval?.reason && <PersonSaid text={approval.reason} />}
       {result?.chart && <DrawnChart path={result.chart} eventId={eventId} />}
     </>
   );
@@ -46,5 +62,15 @@ function DrawnChart({ path, eventId }: { path: string; eventId: number }) {
     staleTime: Number.POSITIVE_INFINITY,
   });
   if (data === undefined && error) return null;
-  return <div className={css.chart}>{data === undefined ? <Skeleton h={326} /> : <Chart spec={data} />}</div>;
+  return (
+    <div className={css.chart}>
+      {data === undefined ? (
+        <Skeleton h={326} />
+      ) : (
+        <Boundary>
+          <Chart spec={data} />
+        </Boundary>
+      )}
+    </div>
+  );
 }

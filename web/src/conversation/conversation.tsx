@@ -3,17 +3,15 @@ import { hasEnded } from "@tenax/core/task";
 import { useRef } from "react";
 import { api, queries } from "../base/api";
 import { useWords } from "../base/words";
-import { type Attachment, freePath, reading } from "../composer/attachments";
 import { Composer } from "../composer/composer";
 import type { Draft } from "../composer/draft";
 import { PlanStrip } from "../plan/strip";
 import { show, useTask, useView } from "../task/context";
 import css from "./conversation.module.css";
 import { Transcript } from "./transcript";
+import { upload } from "./upload";
+import { useKeptFocus } from "./use-kept-focus";
 import { words } from "./words";
-
-/** Where each file was put, so that a message that is sent again does not store it twice. */
-const uploaded = new WeakMap<File, string>();
 
 export function Conversation() {
   const t = useWords(words);
@@ -43,32 +41,22 @@ export function Conversation() {
 function MessageBox({ onSent }: { onSent(): void }) {
   const t = useWords(words);
   const { id, status, pending } = useTask();
+  const box = useRef<HTMLTextAreaElement>(null);
+  useKeptFocus(box);
   // Someone who is asked one thing types the answer here as readily as in its own field.
   const question = pending.length === 1 && pending.find(({ kind }) => kind === "question");
 
   async function send({ text: typed, attachments, idempotencyKey }: Draft): Promise<void> {
     const paths = await upload(id, attachments);
     const text = paths.length > 0 ? `${typed}\n\n${t.attached(paths.join(", "))}` : typed;
-    await (question ? api.resolve(id, question.id, { answer: text }) : api.send(id, text, { idempotencyKey }));
+    await (question
+      ? api.resolve(id, question.id, { answer: text }, { idempotencyKey })
+      : api.send(id, text, { idempotencyKey }));
     void queries.invalidateQueries({ queryKey: ["tasks"] });
     show({ step: undefined, call: undefined });
     onSent();
   }
 
   const placeholder = t.placeholders[question ? "answer" : hasEnded(status) ? "followUp" : "steer"];
-  return <Composer name={id} label={t.message} placeholder={placeholder} sendLabel={t.send} send={send} />;
-}
-
-/** Never over a file of the workspace. */
-async function upload(taskId: string, attachments: Attachment[]): Promise<string[]> {
-  if (attachments.length === 0) return [];
-  const taken = new Set((await api.files.list(taskId)).files.map(({ path }) => path));
-  const paths: string[] = [];
-  for (const attachment of attachments) {
-    const path = uploaded.get(attachment.file) ?? freePath(attachment.path, taken);
-    uploaded.set(attachment.file, path);
-    await api.writeFile(taskId, path, new Uint8Array(await reading(attachment, (file) => file.arrayBuffer())));
-    paths.push(path);
-  }
-  return paths;
+  return <Composer ref={box} name={id} label={t.message} placeholder={placeholder} sendLabel={t.send} send={send} />;
 }

@@ -2,6 +2,7 @@ import { Button, Text, UnstyledButton } from "@mantine/core";
 import type { FileInfo } from "@tenax/core/task";
 import { formatBytes } from "@tenax/core/text";
 import { Download, FileText } from "lucide-react";
+import { useState } from "react";
 import { fileUrl } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
@@ -22,7 +23,7 @@ export function FileCards({ files }: { files: FileInfo[] }) {
       {files.slice(0, MAX_SHOWN).map(({ path, size }) => (
         <li key={path} className={css.file}>
           <UnstyledButton title={path} onClick={() => show({ pane: "files", file: path })}>
-            {PICTURE.test(path) ? <img src={fileUrl(id, path)} alt="" loading="lazy" /> : <FileText size={18} />}
+            <Thumbnail url={fileUrl(id, path)} />
             <span>
               <Text span display="block" size="sm" truncate>
                 {path}
@@ -46,4 +47,10 @@ export function FileCards({ files }: { files: FileInfo[] }) {
       )}
     </ul>
   );
+}
+
+function Thumbnail({ url }: { url: string }) {
+  const [isBroken, setIsBroken] = useState(false);
+  if (isBroken || !PICTURE.test(url)) return <FileText size={18} />;
+  return <img src={url} alt="" loading="lazy" onError={() => setIsBroken(true)} />;
 }

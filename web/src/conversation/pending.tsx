@@ -25,16 +25,22 @@ interface Props {
   item: PendingItem;
 }
 
-export function Pending({ item }: Props) {
+/** `place` is given where several things are asked at once. */
+export function Pending({ item, place }: Props & { place?: string }) {
   const t = useWords(words);
   const heading = useId();
   const Form = FORMS[item.kind];
   return (
-    <section className={css.pending} aria-labelledby={heading}>
+    <section className={css.pending} aria-labelledby={heading} tabIndex={-1} data-pending>
       <Group gap={8}>
         <Hand size={16} />
         <h2 id={heading}>{t.asks[item.kind]}</h2>
         {item.step && <StepTag step={item.step} />}
+        {place && (
+          <Text size="xs" c="dimmed" ml="auto">
+            {place}
+          </Text>
+        )}
       </Group>
       <Form item={item} />
     </section>

@@ -20,9 +20,9 @@ export function Present() {
   return (
     <div className={css.present}>
       <LiveReplies />
-      {pending.map((item) => (
+      {pending.map((item, index) => (
         <InStep key={item.id}>
-          <Pending item={item} />
+          <Pending item={item} place={pending.length > 1 ? t.place(index + 1, pending.length) : undefined} />
         </InStep>
       ))}
       {hasEnded(status) && (

@@ -1,7 +1,8 @@
-import { Divider, Text } from "@mantine/core";
+import { Anchor, Divider, Text } from "@mantine/core";
 import type { EventData, StoredEvent } from "@tenax/core/events";
-import { Info } from "lucide-react";
+import { Info, Lightbulb } from "lucide-react";
 import { memo } from "react";
+import { Link } from "wouter";
 import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
 import { StatusBadge, StatusIcon } from "../parts/status";
@@ -13,6 +14,7 @@ import { AgentSaid, PersonSaid } from "./messages";
 import { Resolved } from "./resolved";
 import { stepsAnswerIn } from "./rows";
 import { InStep, StepTag } from "./step-tag";
+import { words } from "./words";
 
 interface Props {
   stored: StoredEvent;
@@ -43,12 +45,7 @@ function Content({ event, action, resolution }: Pick<StoredEvent, "event"> & Pic
     case "pending":
       return resolution && <Resolved item={event.data} resolution={resolution} />;
     case "notice":
-      return (
-        <div className={css.notice}>
-          <Info size={14} />
-          <span>{event.data.text}</span>
-        </div>
-      );
+      return <Notice {...event.data} />;
     case "status":
       return (
         <div>
@@ -61,6 +58,27 @@ function Content({ event, action, resolution }: Pick<StoredEvent, "event"> & Pic
     default:
       return null;
   }
+}
+
+function Notice({ text, memory }: EventData["notice"]) {
+  const t = useWords(words);
+  return (
+    <div className={css.notice}>
+      {memory ? <Lightbulb size={14} /> : <Info size={14} />}
+      <span>
+        {memory ? (
+          <>
+            {t.proposed}{" "}
+            <Anchor component={Link} href="/knowledge/lessons" inherit underline="always">
+              {t.review}
+            </Anchor>
+          </>
+        ) : (
+          text
+        )}
+      </span>
+    </div>
+  );
 }
 
 /** What happened to a step then. The plan shows how it stands now. */
@@ -81,9 +99,7 @@ function StepLine({ step: { id, title, status, reason, verifiedBy } }: { step: E
       <div className={css.stepEnd}>
         <StepTag step={id} />
         <StatusIcon status={status} size={14} />
-        <span>
-          {[t.status[status], reason ?? (verifiedBy && t.verifiedBy[verifiedBy])].filter(Boolean).join(" · ")}
-        </span>
+        <span>{[t.status[status], reason ?? (verifiedBy ? t.verifiedBy[verifiedBy] : title)].join(" · ")}</span>
       </div>
     </InStep>
   );

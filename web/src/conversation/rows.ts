@@ -16,7 +16,8 @@ export function rowsOf({ events, resolutions }: Timeline, onlyStep: string | und
       case "step":
         return event.data.status !== "not_started";
       case "pending":
-        return resolutions.has(event.data.id);
+        // A call's approval is shown with the call.
+        return resolutions.has(event.data.id) && event.data.callId === undefined;
       case "status":
         return hasEnded(event.data.status) && stored !== latestStatus;
       default:

@@ -25,7 +25,10 @@ export function useEndInView(scroller: HTMLElement | undefined) {
       before = { top, height };
       setIsAway(!isFollowing.current);
     };
-    const resized = new ResizeObserver(keepUp);
+    const resized = new ResizeObserver(() => {
+      keepUp();
+      onScroll();
+    });
     resized.observe(scroller);
     scroller.addEventListener("scroll", onScroll, { passive: true });
     return () => {

@@ -60,6 +60,7 @@ function looks(isDark: boolean): Config {
     legend: { ...labels, orient: "bottom" },
     header: labels,
     text: { color: ink },
+    rule: { color: dim },
   };
 }
 
@@ -67,11 +68,13 @@ async function draw({ spec: text, width, isDark }: ChartRequest): Promise<Drawin
   const given = objectOf(JSON.parse(text));
   const isSingle =
     ("mark" in given || "layer" in given) && !["row", "column", "facet"].some((key) => key in objectOf(given.encoding));
-  const fitted = isSingle && {
-    width,
-    height: typeof given.height === "number" ? Math.min(given.height, Math.round(width * 0.45)) : given.height,
-    autosize: { type: "fit-x", contains: "padding" },
-  };
+  // A pie has a radius of its own.
+  const fitted = isSingle &&
+    !/"arc"/.test(text) && {
+      width,
+      height: typeof given.height === "number" ? Math.min(given.height, Math.round(width * 0.45)) : given.height,
+      autosize: { type: "fit-x", contains: "padding" },
+    };
   const config = vega.mergeConfig(objectOf(given.config), objectOf(looks(isDark)));
   const spec = { ...given, ...fitted, config, padding: 4, background: "transparent" };
   const faults: unknown[] = [];

@@ -10,6 +10,8 @@ import { Code } from "./code";
 const DRAWING_SECONDS = 20;
 /** A chart is drawn again only when its room changes by this much, and is scaled in between. */
 const WIDTH_STEP = 40;
+/** Text in a wide chart stays readable, and the chart scrolls. */
+const LEAST_SCALE = 0.7;
 const REACH_PIXELS = 80;
 
 const words = defineWords(
@@ -60,7 +62,8 @@ export function Chart({ spec }: { spec: string }) {
   }, [spec]);
   return (
     <Paper withBorder p="sm" aria-busy={isFetching}>
-      <div ref={ref}>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it may scroll, so the keyboard must reach it */}
+      <div ref={ref} tabIndex={0} style={{ overflowX: "auto" }}>
         {error ? (
           <>
             <Text size="sm" c="dimmed" mb="xs">
@@ -88,7 +91,16 @@ function Picture({ drawing: { svg, width, height, points }, label }: { drawing: 
     setNear(points[distances.indexOf(Math.min(REACH_PIXELS, ...distances))]);
   };
   return (
-    <div style={{ position: "relative" }} onPointerMove={findNear} onPointerLeave={() => setNear(undefined)}>
+    <div
+      style={{
+        position: "relative",
+        marginInline: "auto",
+        minWidth: width * LEAST_SCALE,
+        maxWidth: width + WIDTH_STEP,
+      }}
+      onPointerMove={findNear}
+      onPointerLeave={() => setNear(undefined)}
+    >
       <img
         src={src}
         alt={label}

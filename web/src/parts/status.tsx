@@ -5,6 +5,7 @@ import {
   Circle,
   CircleCheck,
   CircleDashed,
+  CirclePause,
   CircleX,
   Clock,
   Hand,
@@ -17,7 +18,7 @@ import { commonWords } from "../base/common-words";
 import type { Tone } from "../base/theme";
 import { useWords } from "../base/words";
 
-export type ShownStatus = TaskStatus | StepStatus | "needs_you";
+export type ShownStatus = TaskStatus | StepStatus | "needs_you" | "paused" | "denied";
 
 /** Each has a shape of its own, so that none is told by colour alone. */
 export const STATUS_LOOKS: Record<ShownStatus, { icon: LucideIcon; tone: Tone }> = {
@@ -27,6 +28,8 @@ export const STATUS_LOOKS: Record<ShownStatus, { icon: LucideIcon; tone: Tone }>
   in_progress: { icon: LoaderCircle, tone: "blue" },
   waiting: { icon: Clock, tone: "gray" },
   needs_you: { icon: Hand, tone: "orange" },
+  paused: { icon: CirclePause, tone: "gray" },
+  denied: { icon: Ban, tone: "gray" },
   completed: { icon: CircleCheck, tone: "green" },
   blocked: { icon: OctagonAlert, tone: "orange" },
   failed: { icon: CircleX, tone: "red" },
@@ -34,7 +37,8 @@ export const STATUS_LOOKS: Record<ShownStatus, { icon: LucideIcon; tone: Tone }>
   skipped: { icon: SkipForward, tone: "gray" },
 };
 
-export const shownStatusOf = ({ status, pending }: Task): ShownStatus => (pending.length > 0 ? "needs_you" : status);
+export const shownStatusOf = ({ status, pending, isPaused }: Task): ShownStatus =>
+  pending.length > 0 ? "needs_you" : isPaused ? "paused" : status;
 
 const spinOf = (status: ShownStatus) => (STATUS_LOOKS[status].icon === LoaderCircle ? "spins" : undefined);
 

@@ -5,18 +5,27 @@ import { Boundary } from "../parts/boundary";
 import { Loading } from "../parts/states";
 import StartScreen from "../start/screen";
 
-const TaskScreen = lazy(() => import("../task/screen"));
+const loadTaskScreen = () => import("../task/screen");
+const TaskScreen = lazy(loadTaskScreen);
 
 /** A screen reads the rest of its path itself. */
-const SCREENS: Record<Page, ComponentType> = {
-  tasks: lazy(() => import("../tasks/screen")),
-  schedules: lazy(() => import("../schedules/screen")),
-  knowledge: lazy(() => import("../knowledge/screen")),
-  servers: lazy(() => import("../servers/screen")),
-  evaluations: lazy(() => import("../evaluations/screen")),
-  doctor: lazy(() => import("../doctor/screen")),
-  model: lazy(() => import("../model/screen")),
+const LOADERS: Record<Page, () => Promise<{ default: ComponentType }>> = {
+  tasks: () => import("../tasks/screen"),
+  schedules: () => import("../schedules/screen"),
+  knowledge: () => import("../knowledge/screen"),
+  servers: () => import("../servers/screen"),
+  evaluations: () => import("../evaluations/screen"),
+  doctor: () => import("../doctor/screen"),
+  model: () => import("../model/screen"),
 };
+const SCREENS = Object.entries(LOADERS).map(([page, load]) => [page, lazy(load)] as const);
+
+const PRELOAD_AFTER_MS = 2000;
+// Once the first screen is up. The others then open during a break too, or after an upgrade has replaced their files.
+setTimeout(
+  () => void Promise.allSettled([loadTaskScreen, ...Object.values(LOADERS)].map((load) => load())),
+  PRELOAD_AFTER_MS,
+);
 
 export function Screens() {
   const [path] = useLocation();
@@ -26,7 +35,7 @@ export function Screens() {
         <Switch>
           <Route path="/" component={StartScreen} />
           <Route path="/tasks/:id">{({ id }) => <TaskScreen id={id} />}</Route>
-          {Object.entries(SCREENS).map(([page, Screen]) => (
+          {SCREENS.map(([page, Screen]) => (
             <Route key={page} path={`/${page}/*?`}>
               <Screen />
             </Route>

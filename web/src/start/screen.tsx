@@ -33,7 +33,9 @@ export default function StartScreen() {
 
 function Start() {
   const t = useWords(words);
-  const [, change] = useDraft(DRAFT);
+  const [{ text: typed }, change] = useDraft(DRAFT);
+  // A slip of the hand must not replace what a person wrote.
+  const hasOwnText = typed.trim() !== "" && !Object.values(t.examples).some(({ prompt }) => prompt === typed);
   const box = useRef<HTMLTextAreaElement>(null);
   // Someone who asked for approvals must not lose that to a reload. The server checks what was saved.
   const [chosen, setChosen] = useState(() => objectOf(readSaved("choices")) as Chosen);
@@ -75,7 +77,13 @@ function Start() {
         >
           <Choices chosen={chosen} choose={choose} />
         </Composer>
-        <SimpleGrid component="section" aria-label={t.examplesTitle} cols={{ base: 1, xs: 2 }} spacing="xs">
+        <SimpleGrid
+          style={{ visibility: hasOwnText ? "hidden" : undefined }}
+          component="section"
+          aria-label={t.examplesTitle}
+          cols={{ base: 1, xs: 2 }}
+          spacing="xs"
+        >
           {EXAMPLES.map(([name, Icon]) => (
             <UnstyledButton
               key={name}

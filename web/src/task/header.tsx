@@ -31,14 +31,20 @@ export function TaskHeader() {
         <Title order={1} fz="md" miw={0} textWrap="nowrap" style={{ overflow: "hidden", textOverflow: "ellipsis" }}>
           {oneLine(task.prompt, 200)}
         </Title>
-        <Group visibleFrom="sm" flex="none" role="status">
+        <Group visibleFrom="sm" flex="none">
           <StatusBadge status={status} />
         </Group>
       </Group>
       <TaskDetails />
       {controls.map(({ verb, icon, label, isPending, run }) => (
         // Pause and resume are one button, which keeps the focus.
-        <IconButton key={String(verb === "cancel")} icon={icon} label={label} loading={isPending} onClick={run} />
+        <IconButton
+          key={String(verb === "cancel")}
+          icon={icon}
+          label={label}
+          aria-busy={isPending}
+          onClick={() => isPending || run()}
+        />
       ))}
       <TaskMenu />
     </Group>

@@ -7,8 +7,12 @@ export interface Action {
   call: EventData["tool_call"];
   result?: EventData["tool_result"];
   step?: string;
+  /** `queued` is behind another call's approval. `cancelled` was left without a result. */
+  status: "running" | "needs_you" | "queued" | "completed" | "failed" | "denied" | "cancelled";
+  /** What a person said to it. */
+  approval?: { approve: boolean; reason?: string };
+  /** When it was made, or last stopped waiting for a person. */
   at: string;
-  /** When it had its result, or was left without one. A call with neither is under way. */
   endedAt?: string;
   /** The id of its last event. */
   eventId: number;
@@ -28,30 +32,65 @@ export interface Timeline {
 
 /** An action that has not changed since `before` is the same object, so that its row is not drawn again. */
 export function timelineOf(events: StoredEvent[], before?: Timeline): Timeline {
+  const actions = actionsIn(events);
+  for (const [id, { status, at, approval }] of actions) {
+    const known = before?.actions.get(id);
+    if (known?.status === status && known.at === at && !known.approval === !approval) actions.set(id, known);
+  }
+  const resolved = events.flatMap(({ event }) => (event.type === "resolved" ? event.data : []));
+  const resolutions = new Map(resolved.map((data) => [data.id, data]));
+  return { events, actions, resolutions, hasEarlier: (events[0]?.id ?? 1) > 1 };
+}
+
+function actionsIn(events: StoredEvent[]): Timeline["actions"] {
   const actions = new Map<string, Action>();
-  const resolutions: Timeline["resolutions"] = new Map();
   const open = new Set<Action>();
-  const end = (action: Action, endedAt: string) => {
-    action.endedAt = endedAt;
+  /** By the pending item's id. */
+  const asked = new Map<string, Action>();
+  const openIn = (step: string | undefined) => [...open].filter((action) => action.step === step);
+  const end = (action: Action, endedAt: string, status: Action["status"] = "cancelled") => {
+    Object.assign(action, { endedAt, status });
     open.delete(action);
   };
+
   for (const { id, event } of events) {
     const { at, step } = event;
-    if (event.type === "tool_call") {
-      const action = { call: event.data, step, at, eventId: id };
-      actions.set(event.data.id, action);
-      open.add(action);
-    } else if (event.type === "tool_result") {
-      const action = actions.get(event.data.id);
-      if (action) end(Object.assign(action, { result: event.data, eventId: id }), at);
-    } else if (event.type === "resolved") resolutions.set(event.data.id, event.data);
-    else if (event.type === "status" && hasEnded(event.data.status)) for (const action of open) end(action, at);
-    else if (event.type === "step" && event.data.status !== "in_progress")
-      for (const action of open) if (action.step === step) end(action, at);
+    switch (event.type) {
+      case "tool_call": {
+        const action: Action = { call: event.data, step, status: "running", at, eventId: id };
+        actions.set(event.data.id, action);
+        open.add(action);
+        break;
+      }
+      case "tool_result": {
+        const action = actions.get(event.data.id);
+        if (!action) break;
+        Object.assign(action, { result: event.data, eventId: id });
+        end(action, at, action.approval?.approve === false ? "denied" : event.data.isError ? "failed" : "completed");
+        break;
+      }
+      case "pending": {
+        const action = actions.get(event.data.callId ?? "");
+        if (!action) break;
+        asked.set(event.data.id, action);
+        for (const each of openIn(step)) if (each.status === "running") each.status = "queued";
+        action.status = "needs_you";
+        break;
+      }
+      case "resolved": {
+        const action = asked.get(event.data.id);
+        if (!action) break;
+        if ("approve" in event.data) action.approval = event.data;
+        for (const each of openIn(step))
+          if (each === action || each.status === "queued") Object.assign(each, { status: "running", at });
+        break;
+      }
+      case "step":
+        if (event.data.status !== "in_progress") for (const action of openIn(step)) end(action, at);
+        break;
+      case "status":
+        if (hasEnded(event.data.status)) for (const action of open) end(action, at);
+    }
   }
-  for (const [id, { result, endedAt }] of actions) {
-    const known = before?.actions.get(id);
-    if (known && known.result === result && known.endedAt === endedAt) actions.set(id, known);
-  }
-  return { events, actions, resolutions, hasEarlier: (events[0]?.id ?? 1) > 1 };
+  return actions;
 }

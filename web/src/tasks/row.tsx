@@ -15,6 +15,9 @@ import css from "./tasks.module.css";
 import { BudgetRing, Cost } from "./usage";
 import { words } from "./words";
 
+/** The commonest of Markdown's, which would clutter a line of an answer. */
+const MARKS = /\*\*|`|(?<=^| )#+ |!?\[(?=[^\]]*\]\()|\]\([^)]*\)/g;
+
 export function TaskRow({ task, filters, onDelete }: { task: Task; filters: Filters; onDelete(): void }) {
   const t = useWords(words);
   const common = useWords(commonWords);
@@ -34,7 +37,7 @@ export function TaskRow({ task, filters, onDelete }: { task: Task; filters: Filt
           <span style={{ color: `var(--mantine-color-${STATUS_LOOKS[status].tone}-text)` }}>
             {common.status[status]}
           </span>
-          {detail && ` · ${oneLine(detail, 240)}`}
+          {detail && ` · ${oneLine(detail, 240).replace(MARKS, "")}`}
         </Text>
       </div>
       <div className={css.facts}>
