@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import web from "./web/vite.config.ts";
 
 const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.ts`], ...options } });
 // These limits only end a test that hangs. No test is timed.
@@ -9,7 +10,7 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      project("unit", { testTimeout: 60_000 }),
+      project("unit", { testTimeout: 60_000, alias: web.resolve.alias }),
       project("e2e", { ...withServers, maxConcurrency: 4 }),
       project("integration", slow),
       project("docker", {

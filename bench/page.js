@@ -39,9 +39,22 @@ async function runTask(tenax, events) {
   return `${tenax.url}/tasks/${id}`;
 }
 
-/** From the start of the page's loading to the frame that has the last message in view. */
+const msToLoad = (page, url) => page.goto(url, { waitUntil: "commit" }).then(() => whenShown(page));
+
+/** Without the loading of the app itself, which is the same for every task and would hide a difference. */
 async function msToOpen(page, url) {
-  await page.goto(url, { waitUntil: "commit" });
+  await page.getByRole("link", { name: "Schedules" }).click();
+  await page.getByText("No schedules yet").waitFor();
+  const clickedAt = await page.locator(`a[href="${new URL(url).pathname}"]`).evaluate((link) => {
+    const now = performance.now();
+    link.click();
+    return now;
+  });
+  return (await whenShown(page)) - clickedAt;
+}
+
+/** The time of the first frame that has the last message in view, since the page began to load. */
+async function whenShown(page) {
   const shownAt = await page.waitForFunction((words) => {
     const last = [...document.querySelectorAll("p")].find(({ textContent }) => textContent === words);
     return (
@@ -79,19 +92,25 @@ export async function page(tenax) {
   try {
     const tab = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     await tab.goto(tenax.link);
-    const rounds = [];
-    for (let round = 0; round <= ROUNDS; round++) rounds.push([await msToOpen(tab, short), await msToOpen(tab, long)]);
-    const [shortMs, longMs] = [0, 1].map((which) => median(rounds.slice(1).map((round) => round[which])));
+    const openings = [];
+    for (const [how, measure] of Object.entries({ "from a link": msToLoad, "by a click": msToOpen })) {
+      const rounds = [];
+      for (let round = 0; round <= ROUNDS; round++) rounds.push([await measure(tab, short), await measure(tab, long)]);
+      const [shortMs, longMs] = [0, 1].map((which) => median(rounds.slice(1).map((round) => round[which])));
+      openings.push(
+        { name: `Opening 100 events ${how}`, value: shortMs, unit: "ms" },
+        { name: `Opening 10,000 events ${how}`, value: longMs, unit: "ms" },
+        { name: "Their ratio", value: longMs / shortMs, unit: "x", atMost: 1.2 },
+      );
+    }
     const { frames, elements } = await scrollToStart(tab);
     const sorted = frames.toSorted((a, b) => a - b);
     const tenth = Math.floor(frames.length / 10);
     const mean = (some) => some.reduce((sum, ms) => sum + ms) / some.length;
     return [
-      { name: "Opening a task of 100 events", value: shortMs, unit: "ms" },
-      { name: "Opening a task of 10,000 events", value: longMs, unit: "ms" },
-      { name: "Their ratio", value: longMs / shortMs, unit: "x", atMost: 1.2 },
+      ...openings,
       {
-        name: "Scrolling through all: the mean frame against the display's",
+        name: "Scrolling: the mean frame against the display's",
         value: mean(frames) / FRAME_MS,
         unit: "x",
         atMost: 1.2,

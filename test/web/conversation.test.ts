@@ -1,4 +1,4 @@
-import { ask, bash, call, editor, terminate, together } from "../support/scripted-model.js";
+import { ask, bash, call, editor, plan, silence, terminate, together } from "../support/scripted-model.js";
 import { site } from "../support/sites.js";
 import { awaitFile, upload } from "../support/tenax.js";
 import { chat, expect, messageBox, open, test } from "./support/fixtures.js";
@@ -57,6 +57,29 @@ test("an approval shows the exact command or diff, and nothing runs before it is
     "ran\n",
     expect.stringContaining("retries = 1"),
   ]);
+});
+
+test("a second click does not approve the request that slides under the pointer", async ({ page, tenax }) => {
+  const steps = ["a", "b", "c"].map((id) => ({ id, title: `Clean ${id}`, needs: [] }));
+  const threads = Object.fromEntries(steps.map(({ id }) => [id, [bash(`rm -r ${id}`), silence]]));
+  const { id } = await tenax.submit({ root: [plan(...steps)], ...threads }, { approvals: "ask" });
+  await open(page, tenax, `/tasks/${id}`);
+  await expect(chat(page).getByText("3 of 3 waiting")).toBeVisible();
+  await inspect(page, "approvals-together");
+  await page.evaluate(() => {
+    window.takesClicks = new Promise((resolve) =>
+      new MutationObserver(() => {
+        const cards = document.querySelectorAll("[data-pending]");
+        if (cards.length === 2) resolve(getComputedStyle(cards[1].querySelector("textarea")).pointerEvents !== "none");
+      }).observe(document.body, { subtree: true, childList: true }),
+    );
+  });
+  const approve = chat(page).getByRole("button", { name: "Approve", exact: true });
+  await approve.last().click();
+  expect(await page.evaluate("window.takesClicks")).toBe(false);
+  await approve.last().click();
+  await expect(approve).toHaveCount(1);
+  await tenax.client.cancel(id);
 });
 
 test("questions and a request for more budget are answered in place", async ({ page, tenax }) => {

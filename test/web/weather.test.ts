@@ -79,7 +79,8 @@ test("this week's weather is asked for, looked up, and drawn in the conversation
     for (const degrees of [high, low]) expect(svg).toContain(`: ${String(degrees).replace("-", "−")};`);
   await chart.hover({ position: { x: (await chart.boundingBox()).width - 40, y: 60 } });
   await expect(page.getByRole("tooltip")).toContainText(/Sun.*7/);
-  await page.mouse.move(0, 0);
+  await page.getByRole("tab", { name: "Plan" }).click();
+  await expect(page.getByRole("tabpanel").getByText("Verified by its check")).toHaveCount(2);
   await inspect(page, "weather");
 
   const [download] = await Promise.all([

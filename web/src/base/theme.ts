@@ -8,7 +8,7 @@ const INKS = {
   gray: ["#57534e", "#c4c0bb"],
   green: ["#166534", "#86efac"],
   red: ["#b42318", "#fda29b"],
-  orange: ["#93370d", "#fec84b"],
+  orange: ["#854d0e", "#fec84b"],
   blue: ["#1849a9", "#93c5fd"],
 } as const;
 export type Tone = keyof typeof INKS;

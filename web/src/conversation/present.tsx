@@ -1,5 +1,6 @@
 // The end of the conversation: what is being written, what is asked, and how the task stands.
 import { Loader, VisuallyHidden } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
 import { hasEnded } from "@tenax/core/task";
 import { Clock } from "lucide-react";
 import { commonWords } from "../base/common-words";
@@ -13,12 +14,17 @@ import { Pending } from "./pending";
 import { InStep } from "./step-tag";
 import { words } from "./words";
 
+/** When one request is answered, the next may slide under the pointer. A second click must not approve that too. */
+const SETTLING_MS = 700;
+
 export function Present() {
   const t = useWords(words);
   const task = useTask();
   const { status, reason, pending } = task;
+  const asked = pending.map(({ id }) => id).join();
+  const [askedBefore] = useDebouncedValue(asked, SETTLING_MS);
   return (
-    <div className={css.present}>
+    <div className={css.present} data-settling={(asked !== askedBefore && asked !== "") || undefined}>
       <LiveReplies />
       {pending.map((item, index) => (
         <InStep key={item.id}>

@@ -1,19 +1,25 @@
 import { Group, Title } from "@mantine/core";
 import { oneLine } from "@tenax/core/text";
+import { GitFork } from "lucide-react";
 import { useEffect } from "react";
+import { navigate } from "wouter/use-browser-location";
 import { queries } from "../base/api";
+import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { StatusBadge, StatusIcon, shownStatusOf } from "../parts/status";
 import { useControls } from "../tasks/controls";
 import { useTask } from "./context";
 import { TaskDetails } from "./details";
 import { TaskMenu } from "./menu";
+import { screenWords } from "./screen-words";
 
 export function TaskHeader() {
+  const t = useWords(screenWords);
   const task = useTask();
   const controls = useControls(task);
   const status = shownStatusOf(task);
   // The sidebar would otherwise disagree until its next poll.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new status is the occasion
   useEffect(() => void queries.invalidateQueries({ queryKey: ["tasks"] }), [status]);
   return (
     <Group
@@ -31,6 +37,9 @@ export function TaskHeader() {
         <Title order={1} fz="md" miw={0} textWrap="nowrap" style={{ overflow: "hidden", textOverflow: "ellipsis" }}>
           {oneLine(task.prompt, 200)}
         </Title>
+        {task.forkedFrom && (
+          <IconButton icon={GitFork} label={t.openOrigin} onClick={() => navigate(`/tasks/${task.forkedFrom?.task}`)} />
+        )}
         <Group visibleFrom="sm" flex="none">
           <StatusBadge status={status} />
         </Group>

@@ -21,6 +21,7 @@ export default function TasksScreen() {
   const list = useTaskList(filters, SIZES, pages.at(-1));
   const [doomed, setDoomed] = useState<Task>();
   const top = useRef<HTMLDivElement>(null);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another page is the occasion
   useEffect(() => void top.current?.scrollIntoView({ block: "end" }), [pages.length]);
   const close = () => setDoomed(undefined);
   const shown = [...(list.data?.urgent ?? []), ...(list.data?.others ?? [])];
