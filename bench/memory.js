@@ -18,7 +18,7 @@ export async function memory({ home }) {
 }
 
 async function lesson(journal) {
-  await journal.create("t", { prompt: "Go.", labels: {} });
+  await journal.create("t", { prompt: "Go.", labels: {}, inputs: [] });
   const root = { taskId: "t", thread: "root" };
   const { task } = await journal.change("t", async (change) => {
     for (let turn = 1; turn <= TURNS; turn++) {

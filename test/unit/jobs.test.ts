@@ -46,7 +46,7 @@ test("after a reboot, a command that may have started is not started", async () 
 test("a tool that may run only once is reported as unknown on a second attempt", async () => {
   const journal = await Journal.open(join(dir, "journal.db"), (text) => text);
   const machine = await machineFor("once");
-  await journal.create("once", { agent: "general", labels: {}, budget: {} });
+  await journal.create("once", { agent: "general", labels: {}, budget: {}, inputs: [] });
   const calls = [{ id: "c", name: "bash", arguments: { command: "pay" } }];
   await journal.change("once", (change) =>
     change.append("root", { turn: 1, kind: "reply", position: 0, body: { calls } }),

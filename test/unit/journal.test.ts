@@ -10,7 +10,7 @@ const dir = tempDir();
 afterAll(() => rmSync(dir, { recursive: true }));
 
 const open = (name) => Journal.open(join(dir, name), (text) => text);
-const spec = { prompt: "Go.", labels: {} };
+const spec = { prompt: "Go.", inputs: [], labels: {} };
 const note = (text) => ({ turn: 1, kind: "note", position: 0, body: { text } });
 
 test("two writers get event ids with no gap, and the first writer of an entry wins", async () => {

@@ -19,7 +19,7 @@ afterAll(() => rmSync(dir, { recursive: true }));
 
 async function open(name, spec = {}) {
   const journal = await Journal.open(join(dir, name), (text) => text.replaceAll("hunter2", "[secret]"));
-  await journal.create("t", { prompt: "Go.", labels: {}, ...spec });
+  await journal.create("t", { prompt: "Go.", labels: {}, inputs: [], ...spec });
   const task = await journal.load("t");
   const at = (turn) => memoryFor({ journal }, task, { taskId: "t", thread: "root", turn, position: 0 });
   return { journal, at, memories: new Memories(journal.access) };
