@@ -15,6 +15,7 @@ import type { GradingActivities } from "./core/trials.js";
 import type { WebhookActivities } from "./core/webhook.js";
 import { gradeTrial } from "./evals/grading/grade.js";
 import { Models } from "./model/models.js";
+import { opsSource } from "./ops/source.js";
 import type { Log } from "./settings/log.js";
 import type { OpenHome } from "./tasks/open-home.js";
 import { ScheduleRuns } from "./tasks/schedule-runs.js";
@@ -58,7 +59,7 @@ export async function startWorker(
   const { tasksDir } = settings.home;
   const models = new Models(settings, journal.redact);
   const boxes = new Boxes(computer, settings);
-  const sources = [...(await toolSources(settings)), home.knowledge.tools];
+  const sources = [...(await toolSources(settings)), opsSource(settings), home.knowledge.tools];
   const dependencies = {
     journal: journal.patient(),
     knowledge: home.knowledge,

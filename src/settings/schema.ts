@@ -88,6 +88,17 @@ const days = z.number().positive();
 /** In days since a task ended. */
 const retentionSchema = table({ tasks_days: days, snapshots_days: days });
 
+const opsServer = table({
+  url: text,
+  token: text,
+  token_env: text,
+  user: text,
+  password: z.string(),
+  password_env: text,
+  headers: model.shape.headers,
+});
+const opsServers = section(z.object({}).catchall(opsServer));
+
 export const fileSchema = z.strictObject({
   // Any other table under [llm] is a named model.
   llm: section(model.catchall(model)),
@@ -131,6 +142,9 @@ export const fileSchema = z.strictObject({
   knowledge: section(knowledgeSchema),
   skills: section(table({ folders: z.array(text) })),
   databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
+  flink: opsServers,
+  hertzbeat: opsServers,
+  prometheus: opsServers,
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   retention: section(retentionSchema),

@@ -12,6 +12,7 @@ import { type KnowledgeSettings, readKnowledge } from "./knowledge.js";
 import { folderOf, type McpSettings, parseMcpFile } from "./mcp-file.js";
 import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } from "./models.js";
 import { type NetworkSettings, readNetwork } from "./network.js";
+import { type OpsServer, readOpsServers, secretsOfServer } from "./ops.js";
 import { readText } from "./read-text.js";
 import { SANDBOXES } from "./schema.js";
 import { readSearch, type SearchSettings } from "./search.js";
@@ -59,6 +60,7 @@ export interface Settings extends ModelsSettings {
   /** Where skills are looked for. Of two with one name, the earlier is used. */
   skillFolders: string[];
   databases: Database[];
+  opsServers: OpsServer[];
   browser: BrowserSettings;
   approvals: Rules;
   mcp: McpSettings;
@@ -109,6 +111,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const knowledge = readKnowledge(file.values.knowledge, file.placeOf, env, configPath);
   const beside = (path: string) => resolve(dirname(configPath), path.replace(/^~(?=\/|$)/, homedir()));
   const databases = readDatabases(file, env);
+  const opsServers = readOpsServers(file, env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -161,6 +164,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
     knowledge,
     skillFolders: [home.file("skills"), ...(file.values.skills.folders ?? []).map(beside)],
     databases,
+    opsServers,
     browser: readBrowser(file.values.browser, env),
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
@@ -184,6 +188,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       ...search.secrets,
       ...knowledge.secrets,
       ...databases.flatMap(passwordsOf),
+      ...opsServers.flatMap(secretsOfServer),
       ...network.secrets.map(({ value }) => value),
     ],
     notices: [

@@ -111,7 +111,7 @@ export interface Listing {
 }
 
 /** What a thread's profile lets it have. Default: all. */
-export type Wanted = Pick<AgentProfile, "mcp" | "skills" | "knowledge">;
+export type Wanted = Pick<AgentProfile, "tools" | "mcp" | "skills" | "knowledge">;
 
 /** Tools that come and go, or that keep something open for a task. */
 export interface ToolSource {

@@ -1,0 +1,15 @@
+// The systems that the on-call agents read.
+
+export const OPS_KINDS = ["flink", "hertzbeat", "prometheus"] as const;
+export type OpsKind = (typeof OPS_KINDS)[number];
+
+export const OPS_NAMES: Record<OpsKind, string> = { flink: "Flink", hertzbeat: "HertzBeat", prometheus: "Prometheus" };
+
+/** A profile has these only if it lists them. */
+export const OPS_TOOLS: Record<OpsKind, string[]> = {
+  flink: ["flink_jobs"],
+
+  hertzbeat: ["hertzbeat_monitors"],
+
+  prometheus: ["prometheus_query"],
+};
