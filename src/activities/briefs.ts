@@ -5,6 +5,7 @@ import { type Plan, type PlanStep, readySteps, unfinishedSteps } from "../core/p
 import { stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle, formatBytes, paragraphs } from "../core/text.js";
 import type { JournalReader } from "../store/reader.js";
+import { hasReferences } from "../tools/terminate.js";
 
 const MAX_LISTED_INPUTS = 50;
 const MAX_ANSWER_CHARS = 6000;
@@ -26,8 +27,7 @@ export async function briefOf(
       inputsOf(task),
       briefing,
       check && mustPass(check),
-      task.spec.outputSchema &&
-        `End by calling terminate with an output that fits this JSON Schema: ${JSON.stringify(task.spec.outputSchema)}`,
+      outputWanted(task),
       mode === "plan" && "Begin by calling planning.",
     );
   }
@@ -52,6 +52,13 @@ export async function briefOf(
       "If an earlier step's result proves wrong, do not work around it: call terminate with status failure, that step's id as causedBy, and the evidence.",
     "Do this step only. End with what later steps need to know: findings, and the paths of files. Any message that follows is from the user, and overrides the plan.",
   );
+}
+
+function outputWanted({ spec: { outputSchema, isOutputOfAgent } }: TaskRecord): string | undefined {
+  if (!outputSchema) return undefined;
+  const fitting = `an output that fits this JSON Schema: ${JSON.stringify(outputSchema)}`;
+  if (!isOutputOfAgent) return `End by calling terminate with ${fitting}`;
+  return `End by calling terminate with an answer for the user to read, and with ${hasReferences(outputSchema) ? fitting : "its output filled in"}.`;
 }
 
 const mustPass = (check: string) =>

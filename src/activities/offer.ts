@@ -124,7 +124,10 @@ const tokensOf = (tools: Tool[]) => estimateTokens(JSON.stringify(tools.map(defi
 function ownForms(task: TaskRecord, thread: string, otherAgents: AgentProfile[]): Tool[] {
   const { outputSchema } = task.spec;
   if (thread === ROOT_THREAD)
-    return [planningWith(otherAgents), ...(outputSchema ? [terminateWithOutput(outputSchema)] : [])];
+    return [
+      planningWith(otherAgents),
+      ...(outputSchema ? [terminateWithOutput(outputSchema, task.state.hasGivenOutput)] : []),
+    ];
   const earlier = stepsBefore(task, thread);
   return earlier.length > 0 ? [terminateAfter(earlier)] : [];
 }

@@ -6,10 +6,12 @@ import type { Workspace } from "../computer/workspace.js";
 import { checkFilesAmong } from "../core/check-files.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
-import { outputOf } from "../core/output.js";
+import { tryParseJson } from "../core/json.js";
+import { outputInWords } from "../core/output.js";
 import type { Outcome } from "../core/protocol.js";
 import type { FileInfo } from "../core/task.js";
 import type { TaskRecord, TaskState } from "../core/task-record.js";
+import { outputOfTask } from "../settings/output-schema.js";
 import { isDiskFull } from "../store/disk.js";
 import { claimOf } from "./briefs.js";
 import type { Dependencies } from "./dependencies.js";
@@ -25,7 +27,7 @@ export async function resultOf(
   dependencies: Dependencies,
   task: TaskRecord,
   outcome: Outcome,
-): Promise<Pick<TaskState, "answer" | "output" | "files" | "checkFilesChanged">> {
+): Promise<Pick<TaskState, "answer" | "output" | "hasGivenOutput" | "files" | "checkFilesChanged">> {
   const { journal, machine } = dependencies;
   const { workspace, dirs } = machine(task.id);
   const claim = await claimOf(journal, task.id, ROOT_THREAD, outcome.claimTurn);
@@ -38,9 +40,14 @@ export async function resultOf(
   const files = await filesOf(workspace, claim?.files ?? [], changed);
   if (outcome.status !== "completed") return { answer: claim?.answer, files, checkFilesChanged };
 
-  const found = claim && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
-  if (found && "output" in found)
-    return { answer: claim.answer ?? JSON.stringify(found.output), output: found.output, files, checkFilesChanged };
+  const found = claim && outputOfTask(task, claim);
+  if (found && "output" in found) {
+    const { output } = found;
+    if (!task.spec.isOutputOfAgent)
+      return { answer: claim.answer ?? JSON.stringify(output), output, files, checkFilesChanged };
+    const answer = claim.answer && !isOnlyJson(claim.answer) ? claim.answer : outputInWords(output);
+    return { answer, output, hasGivenOutput: true, files, checkFilesChanged };
+  }
 
   const lastStep = task.state.plan?.steps.at(-1);
   const answer =
@@ -54,6 +61,8 @@ export async function resultOf(
   }
   return { answer, files, checkFilesChanged };
 }
+
+const isOnlyJson = (text: string) => typeof tryParseJson(text.trim().replace(/^```\w*|```$/g, "")) === "object";
 
 /** The named files first, then whatever else the task made or changed. */
 async function filesOf(

@@ -4,11 +4,11 @@ import { type Claim, claimIn, type Entry, type EntryBodies, ofKind, type TurnRef
 import { messageOf } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN, MAX_REASON_CHARS } from "../core/limits.js";
 import { filesClaimedIn, filesWantedIn } from "../core/named-files.js";
-import { outputOf } from "../core/output.js";
 import type { Activities, Failed, Pending, Verdict } from "../core/protocol.js";
 import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { clipMiddle } from "../core/text.js";
 import { addWork } from "../core/usage.js";
+import { outputOfTask } from "../settings/output-schema.js";
 import { bash } from "../tools/bash.js";
 import { type Command, runCommand } from "../tools/commands.js";
 import { decideOn } from "./approvals.js";
@@ -88,7 +88,7 @@ async function examine(
       reason: `This task must be done through a ${task.state.plan ? "new " : ""}plan, and there is none. Call planning.`,
     };
   if (task.spec.trial?.verify === false) return { passed: true, reason: "" };
-  const output = !step && task.spec.outputSchema && (await outputOf(claim, task.spec.outputSchema));
+  const output = !step && outputOfTask(task, claim);
   if (output && "fault" in output) return { passed: false, reason: output.fault };
   const agent = dependencies.profiles.read().find(agentNameOf(task, ref.thread));
   if (typeof agent === "string") return lacksAgent(agent);

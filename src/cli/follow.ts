@@ -84,7 +84,7 @@ export class Follower {
 
   private conclude(task: Task): number {
     if (this.options.json) printJson(task);
-    else if (task.output !== undefined) printJson(task.output);
+    else if (task.output !== undefined && !task.isOutputOfAgent) printJson(task.output);
     else if (task.answer) print(process.stdout.isTTY ? `\n${printable(task.answer)}\n` : task.answer);
     if (!hasEnded(task.status)) {
       say(`Then pick the task up with: tenax watch ${task.id}`);

@@ -1,5 +1,7 @@
 import type { Budget } from "./budget.js";
+import type { JsonObject } from "./json.js";
 import type { Role } from "./roles.js";
+import type { NewTask } from "./task.js";
 import { matchesWildcards } from "./wildcards.js";
 
 /** An agent kind is data. In its lists of names, `*` stands for any text. */
@@ -20,6 +22,9 @@ export interface AgentProfile {
   models: Partial<Record<Role, string>>;
   /** For a task that it is given, where the request sets none. Of a step, only the turns are limited so. */
   budget: Partial<Budget>;
+  /** These two are for a task that it is given, where the request sets none. A step has neither. */
+  mode?: NewTask["mode"];
+  outputSchema?: JsonObject;
   /** The other profiles that its plans may give steps to. */
   agents: string[];
   /** Such steps never run at once. Default: where the workspace holds a repository, and it can write. */

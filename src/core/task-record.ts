@@ -17,7 +17,7 @@ import { type Meter, publicUsage } from "./usage.js";
 export interface TaskSpec
   extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">>,
     Pick<NewTask, "model" | "check" | "network" | "approvePlan" | "outputSchema" | "image" | "setup" | "webhook">,
-    Pick<Task, "forkedFrom"> {
+    Pick<Task, "forkedFrom" | "isOutputOfAgent"> {
   repo?: Repository;
   /** What Tenax tells the model besides the prompt, such as the time of a scheduled run. */
   background?: string;
@@ -44,6 +44,8 @@ export interface TaskState {
   reason?: string;
   answer?: string;
   output?: unknown;
+  /** It has once completed with the output that its agent's profile asks for. */
+  hasGivenOutput?: boolean;
   checkFilesChanged?: string[];
   verifiedBy?: Verifier;
   stoppedBy?: Stop;
@@ -151,6 +153,7 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     isPaused: state.isPaused,
     answer: state.answer,
     output: state.output,
+    isOutputOfAgent: spec.isOutputOfAgent,
     checkFilesChanged: state.checkFilesChanged,
     repo: spec.repo?.source,
     forkedFrom: spec.forkedFrom,

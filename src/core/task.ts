@@ -119,6 +119,8 @@ export interface Task {
   isPaused?: boolean;
   answer?: string;
   output?: unknown;
+  /** The schema is the profile's and not the request's, so the answer is for people and the output goes beside it. */
+  isOutputOfAgent?: boolean;
   verifiedBy?: Verifier;
   /** Files that the task's check runs or reads, and that the task changed. */
   checkFilesChanged?: string[];

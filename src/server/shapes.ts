@@ -46,6 +46,10 @@ export const taskSchema = z
     isPaused: z.boolean().optional(),
     answer: optionalText,
     output: z.unknown().optional().describe("It fits the task's outputSchema"),
+    isOutputOfAgent: z
+      .boolean()
+      .optional()
+      .describe("The schema is the profile's, and `answer` says the same in words"),
     checkFilesChanged: z
       .array(z.string())
       .optional()

@@ -4,7 +4,9 @@ import { z } from "zod";
 import { type AgentProfile, BUILT_IN_TOOLS, DEFAULT_COLLECTION } from "../core/agents.js";
 import { Refusal } from "../core/errors.js";
 import { ROLES } from "../core/roles.js";
+import { MODES } from "../core/task.js";
 import { type ModelSettings, unknownModel } from "./models.js";
+import { faultOfSchema } from "./output-schema.js";
 import { budgetSchema } from "./schema.js";
 import { checkToolName } from "./tool-name.js";
 import { splitFrontMatter, YamlFile } from "./yaml.js";
@@ -40,6 +42,8 @@ function schemaFor(models: ModelSettings[]) {
     model: model.optional(),
     models: z.strictObject(Object.fromEntries(ROLES.map((role) => [role, model.optional()]))).default({}),
     budget: budgetSchema.default({}),
+    mode: z.enum(MODES).optional(),
+    output: z.record(z.string(), z.unknown(), { error: "must be a JSON Schema, such as {type: object}" }).optional(),
     agents: names.optional(),
     changes_repository: z.boolean().optional(),
     cites_only_opened_pages: z.boolean().default(false),
@@ -48,8 +52,8 @@ function schemaFor(models: ModelSettings[]) {
 
 export const nameOfProfile = (path: string) => basename(path).replace(/\.md$/i, "");
 
-/** Throws a `Refusal` with the file and line. */
-export function parseProfile(path: string, text: string, configured: ModelSettings[]): AgentProfile {
+/** Throws a `Refusal` with the file and line. Tests check a shipped schema, which spares every start the loading of Ajv. */
+export function parseProfile(path: string, text: string, configured: ModelSettings[], isShipped = false): AgentProfile {
   const garbled = text.split("\n").findIndex((line) => line.includes("\ufffd"));
   if (garbled >= 0)
     throw new Refusal("invalid", `${path}:${garbled + 1}: some characters cannot be read. Save the file as UTF-8.`);
@@ -67,15 +71,18 @@ export function parseProfile(path: string, text: string, configured: ModelSettin
     throw refuse(file.placeOf("name"), `name: an agent is named after its file. Rename it to ${given.name}.md.`);
   if (!body)
     throw refuse(`${path}:${text.trimEnd().split("\n").length}`, "the prompt is missing after the front matter.");
+  const schemaFault = given.output && !isShipped && faultOfSchema(given.output);
+  if (schemaFault) throw refuse(file.placeOf("output"), `output: ${schemaFault}`);
 
-  const { description, skills, knowledge, budget, model } = given;
+  const { description, skills, knowledge, budget, model, mode } = given;
   const tools = given.tools ?? BUILT_IN_TOOLS;
   const namesServers = tools.some((pattern) => pattern.startsWith("mcp_"));
   // Whoever lists the tools means no others to be reached, through a server or through another agent.
   const hasAll = given.tools === undefined || tools.includes("*");
   const mcp = given.mcp ?? (hasAll || namesServers ? ["*"] : []);
   return {
-    ...{ name, file: path, description, prompt: body, mcp, skills, knowledge, budget },
+    ...{ name, file: path, description, prompt: body, mcp, skills, knowledge, budget, mode },
+    outputSchema: given.output,
     preload: given.preload ?? given.tools?.filter((each) => !each.includes("*")) ?? [],
     agents: given.agents ?? (hasAll ? ["*"] : []),
     tools: [...new Set([...tools, ...(mcp.length > 0 && !namesServers ? ["mcp_*"] : []), ...INDISPENSABLE])],

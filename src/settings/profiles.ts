@@ -52,19 +52,19 @@ export class Profiles {
     const models = this.settings.models.map(({ id, name }) => [id, name]);
     const stamp = [models, paths.map((path) => [path, stampOf(statOf(path))])].join();
     if (this.last?.stamp === stamp) return this.last.roster;
-    this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path));
+    this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path, true));
     // A broken file hides the shipped agent that it was to replace, which may be allowed more.
     const all = [...this.shipped, ...paths.map((path) => this.load(path))];
     this.last = { stamp, roster: new Roster(new Map(all.map((each) => [each.name, each]))) };
     return this.last.roster;
   }
 
-  private load(path: string): Loaded {
+  private load(path: string, isShipped = false): Loaded {
     const name = nameOfProfile(path);
     try {
       const text = readText(path, undefined);
       if (text === undefined) return { name, fault: `${path}:1: it is a link to a file that is not there.` };
-      return { name, profile: parseProfile(path, text, this.settings.models) };
+      return { name, profile: parseProfile(path, text, this.settings.models, isShipped) };
     } catch (error) {
       return { name, fault: messageOf(error) };
     }

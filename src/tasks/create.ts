@@ -10,10 +10,10 @@ import type { TrialSpec } from "../core/evals.js";
 import { parseHostRule } from "../core/hosts.js";
 import { type Image, type ImageRef, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { isObject } from "../core/json.js";
-import { faultOfSchema } from "../core/output.js";
 import type { NewTask } from "../core/task.js";
 import { unknownModel } from "../settings/models.js";
 import { isPermitted, type NetworkSettings } from "../settings/network.js";
+import { faultOfSchema } from "../settings/output-schema.js";
 import type { IdempotencyKey, Journal } from "../store/journal.js";
 import type { OpenHome } from "./open-home.js";
 import { checkWebhook } from "./webhooks.js";
@@ -63,11 +63,14 @@ export async function createTask(
       ));
     const { images, notices } = imagesIn(inputs);
     const { files: _, repo: _repo, agent = DEFAULT_AGENT, approvals = "auto", labels = {}, ...asked } = request;
+    const profile = profileOf(home, agent);
     const spec = {
       ...{ ...asked, agent, approvals, labels, repo, host: hostId, background: additions.background },
       trial: additions.trial,
-      mode: request.mode ?? (request.approvePlan ? ("plan" as const) : "auto"),
-      budget: { ...settings.budget, ...profileOf(home, agent).budget, ...request.budget },
+      mode: request.mode ?? (request.approvePlan ? ("plan" as const) : (profile.mode ?? "auto")),
+      ...(!request.outputSchema &&
+        profile.outputSchema && { outputSchema: profile.outputSchema, isOutputOfAgent: true }),
+      budget: { ...settings.budget, ...profile.budget, ...request.budget },
       inputs: inputs.map(({ path, bytes }) => ({ path, size: bytes.length })),
       images: images.length > 0 ? images.map(({ ref }) => ref) : undefined,
       // The time is taken last, because a file that changes after it counts as a result.
@@ -90,7 +93,7 @@ export async function checkRequest(home: OpenHome, request: NewTask): Promise<vo
   profileOf(home, request.agent ?? DEFAULT_AGENT);
   const modelFault = request.model !== undefined && unknownModel(settings.models, request.model);
   if (modelFault) throw new Refusal("invalid", `model: ${modelFault}`);
-  const schemaFault = request.outputSchema && (await faultOfSchema(request.outputSchema));
+  const schemaFault = request.outputSchema && faultOfSchema(request.outputSchema);
   if (schemaFault) throw new Refusal("invalid", `outputSchema: ${schemaFault}`);
   requirePermitted(settings.network, request.network);
   if (request.webhook !== undefined) await checkWebhook(settings, request.webhook, request.network);

@@ -3,8 +3,9 @@ import { findCause } from "../core/causes.js";
 import type { Claim } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
-import { outputOf } from "../core/output.js";
+import { isBlank, outputInWords } from "../core/output.js";
 import type { Step } from "../core/task.js";
+import { outputOf } from "../settings/output-schema.js";
 import { defineTool, type Observation, type Tool, type ToolContext } from "./tool.js";
 
 const schema = z.object({
@@ -38,6 +39,9 @@ export const terminate = defineTool({
   replay: "safe",
   effect: () => "control",
   headline: ({ status }) => status,
+  // An agent whose tasks have an output may give one in a step too, where only words are passed on.
+  normalize: ({ output, ...others }) =>
+    isBlank(output) || others.answer ? others : { ...others, answer: outputInWords(output) },
   run: (args, context) => end(args, context),
 });
 
@@ -62,13 +66,14 @@ export function terminateAfter(earlier: Pick<Step, "id" | "title">[]): Tool {
   });
 }
 
+/** They would point at the wrong root inside a tool's parameters, so the assignment has such a schema whole. */
+export const hasReferences = (outputSchema: JsonObject) => JSON.stringify(outputSchema).includes('"$ref"');
+
 /** `terminate` for the root of a task that has a schema for its output. */
-export function terminateWithOutput(outputSchema: JsonObject): Tool {
+export function terminateWithOutput(outputSchema: JsonObject, isOptional = false): Tool {
   const parameters = z.toJSONSchema(schema, { io: "input" });
-  // References would point at the wrong root here. The assignment has the whole schema.
-  const shown = JSON.stringify(outputSchema).includes('"$ref"')
-    ? { type: outputSchema.type ?? "object" }
-    : outputSchema;
+  const shown = hasReferences(outputSchema) ? { type: outputSchema.type ?? "object" } : outputSchema;
+  const description = isOptional ? "The result, if there is a new one" : "The result. success needs it";
   return defineTool({
     ...terminate,
     schema: schema.extend({ asSent: z.unknown().optional() }),
@@ -76,11 +81,11 @@ export function terminateWithOutput(outputSchema: JsonObject): Tool {
     normalize: ({ output, ...others }) => ({ ...others, asSent: output }),
     parameters: {
       ...parameters,
-      properties: { ...parameters.properties, output: { ...shown, description: "The result. success needs it" } },
+      properties: { ...parameters.properties, output: { ...shown, description } },
     },
     async run(args: z.output<typeof schema> & { asSent?: unknown }, context) {
-      if (args.status !== "success") return end(args, context);
-      const found = await outputOf({ answer: args.answer, output: args.asSent }, outputSchema);
+      if (args.status !== "success" || (isOptional && isBlank(args.asSent))) return end(args, context);
+      const found = outputOf({ answer: args.answer, output: args.asSent }, outputSchema);
       if ("fault" in found) throw new Refusal("invalid", `Not ended. ${found.fault}`);
       return end(args, context, { output: found.output });
     },

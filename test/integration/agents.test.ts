@@ -56,6 +56,58 @@ describe("profiles", () => {
     expect(of("root")[0].body.model).toBe("strict-1");
   });
 
+  describe("with a mode and an output", () => {
+    const HEAD = "mode: plan\noutput: {type: object, required: [cause], properties: {cause: {type: string}}}";
+    const output = { cause: "A full disk", notRuledOut: ["The network"] };
+    const IN_WORDS = "**Cause:** A full disk\n\n**Not ruled out:**\n- The network";
+
+    test("its task plans and gives both answer and output, and a follow-up needs neither plan nor output", async () => {
+      addProfile("sleuth", HEAD);
+      const root = [
+        "No idea.",
+        plan("Look"),
+        terminate("success", "The disk.", { output: {} }),
+        terminate("success", "The disk is full.", { output }),
+        "Since noon.",
+      ];
+      const { id, task, of } = await tenax.run({ root, 1: ["Looked."] }, { agent: "sleuth" });
+      expect(of("root")[1].last).toContain("must be done through a plan");
+      expect(of("root")[3].last).toContain("required property 'cause'");
+      expect(task).toMatchObject({ status: "completed", answer: "The disk is full.", output });
+      expect((await tenax.cli("watch", id)).stdout).toBe("The disk is full.\n");
+
+      await tenax.client.send(id, "Since when?");
+      const after = await tenax.until(id, ({ answer }) => answer === "Since noon.");
+      expect([after.status, after.output]).toEqual(["completed", undefined]);
+    });
+
+    test.each([
+      ["no answer", terminate("success", undefined, { output })],
+      ["JSON for an answer", `\`\`\`json\n${JSON.stringify(output)}\n\`\`\``],
+    ])("%s is made readable", async (_, reply) => {
+      addProfile("sleuth", HEAD);
+      const { task } = await tenax.run({ root: [reply] }, { agent: "sleuth", mode: "direct" });
+      expect(task).toMatchObject({ status: "completed", answer: IN_WORDS, output });
+    });
+
+    test("a request's own schema wins, and its output is what is printed", async () => {
+      addProfile("sleuth", HEAD);
+      const request = { agent: "sleuth", mode: "auto", outputSchema: { type: "number" } };
+      const { id } = await tenax.run({ root: [terminate("success", "Seven.", { output: 7 })] }, request);
+      expect((await tenax.cli("watch", id)).stdout).toBe("7\n");
+    });
+
+    test("as a step it needs neither, and an output reaches the planner as words", async () => {
+      addProfile("sleuth", HEAD);
+      const { task, of } = await tenax.run({
+        root: [plan(free("Look", { agent: "sleuth" })), "Done."],
+        1: [terminate("success", undefined, { output })],
+      });
+      expect(of("root")[1].last).toContain(IN_WORDS);
+      expect([task.status, task.output]).toEqual(["completed", undefined]);
+    });
+  });
+
   test("a plan gives an agent nothing that its profile withholds", async () => {
     const { task, of } = await tenax.run(
       {

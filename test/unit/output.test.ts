@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { faultOfSchema, outputOf } from "../../src/core/output.js";
+import { faultOfSchema, outputOf } from "../../src/settings/output-schema.js";
 
 const schema = {
   type: "object",
@@ -15,7 +15,7 @@ test.each([
   { answer: 'Here:\n```json\n{"n": 1}\n```' },
   { answer: 'It is {"n": 1}.' },
 ])("%j gives the output", async (claim) => {
-  expect(await outputOf(claim, schema)).toEqual({ output: { n: 1 } });
+  expect(outputOf(claim, schema)).toEqual({ output: { n: 1 } });
 });
 
 test.each([
@@ -24,7 +24,7 @@ test.each([
   [{ output: { n: 1, m: 2 } }, 'additional properties: "m"'],
   [{ answer: "One." }, "needs structured output"],
 ])("%j is sent back", async (claim, fault) => {
-  expect((await outputOf(claim, { ...schema, $async: true })).fault).toContain(fault);
+  expect(outputOf(claim, { ...schema, $async: true }).fault).toContain(fault);
 });
 
 test.each([
@@ -33,16 +33,13 @@ test.each([
   [{ $ref: "https://schemas.test/a" }, /can't resolve reference/],
   [{ name: "Ann", age: 3 }, /not an example/],
 ])("the schema %j is refused", async (given, cause) => {
-  expect(await faultOfSchema(given)).toMatch(cause);
+  expect(faultOfSchema(given)).toMatch(cause);
 });
 
 test.each(["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"])(
   "a schema of %s is taken",
   async ($schema) => {
     const list = { $schema, type: "array", items: { $ref: "#/$defs/n" }, $defs: { n: { type: "number" } } };
-    expect([await faultOfSchema(list), await outputOf({ answer: "[1, 2]" }, list)]).toEqual([
-      undefined,
-      { output: [1, 2] },
-    ]);
+    expect([faultOfSchema(list), outputOf({ answer: "[1, 2]" }, list)]).toEqual([undefined, { output: [1, 2] }]);
   },
 );

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { BUILT_IN_TOOLS } from "../../src/core/agents.js";
 import { citedIn, notOpened } from "../../src/core/citations.js";
+import { faultOfSchema } from "../../src/settings/output-schema.js";
 import { Profiles } from "../../src/settings/profiles.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { normalize } from "../../src/tools/browser/actions.js";
@@ -26,6 +27,7 @@ test("the shipped profiles load, and general has every built-in tool", () => {
   const roster = profiles.read();
   expect(roster.faults).toEqual([]);
   expect(roster.profiles.map(({ name }) => name)).toEqual(SHIPPED);
+  for (const { outputSchema = {} } of roster.profiles) expect(faultOfSchema(outputSchema)).toBeUndefined();
   expect(BUILT_IN_TOOLS).toEqual(expect.arrayContaining(builtInTools(settings).map(({ name }) => name)));
   expect(roster.find("general").tools).toEqual([...BUILT_IN_TOOLS, "mcp_*"]);
 });
@@ -57,6 +59,10 @@ test.each([
   ["no description", "---\ntools: [bash]\n---\nHi.", /x\.md:2: description: required/],
   ["no prompt", profile("tools: []", ""), /x\.md:4: the prompt is missing/],
   ["a misspelt key", profile("budget: {turns: 3}\ntool: [bash]"), /x\.md:4: tool: .*Did you mean tools\?/],
+  ["an unknown mode", profile("mode: fast"), /x\.md:3: mode: .*"plan"/],
+  ["an example for a schema", profile("mode: plan\noutput: {cause: text}"), /x\.md:4: output: it sets no rule/],
+  ["a bad schema", profile("output:\n  type: text"), /x\.md:3: output: .*type must be/],
+  ["a word for a schema", profile("output: json"), /x\.md:3: output: must be a JSON Schema/],
   ["a misspelt tool", profile("tools:\n  - bash\n  - web_serch"), /x\.md:5: .*Did you mean web_search\?/],
   ["an unknown model", profile("models:\n  verify: huge"), /x\.md:4: models.verify: No model named "huge"/],
   ["a bad budget", profile("budget:\n  turns: many"), /x\.md:4: budget.turns/],

@@ -20,7 +20,8 @@ export async function caseOfTask(home: OpenHome, taskId: string): Promise<{ case
   const task = await journal.load(taskId);
   if (!hasEnded(task.status))
     throw new Refusal("conflict", `The task is ${task.status}. Only one that has ended can become a case.`);
-  const { agent, mode, check, outputSchema, network } = task.spec;
+  const { agent, mode, check, network, isOutputOfAgent } = task.spec;
+  const outputSchema = isOutputOfAgent ? undefined : task.spec.outputSchema;
   const notes: string[] = [];
 
   const messages = await journal.messagesAfter(taskId, 0);

@@ -1,5 +1,5 @@
 // The task of a trial: what it is asked, and what it is told where it would wait for a person.
-import { DEFAULT_AGENT } from "../../core/agents.js";
+import { type AgentProfile, DEFAULT_AGENT } from "../../core/agents.js";
 import type { Budget } from "../../core/budget.js";
 import type { EvalCase, Variant } from "../../core/evals.js";
 import type { NewTask, Resolution } from "../../core/task.js";
@@ -25,14 +25,17 @@ export function createTrialTask(
   { variant, casePosition }: { variant: Variant; casePosition: number },
   sitePort: number | undefined,
 ): Promise<string> {
-  const { mode, outputSchema = schemaFor(given.expect.output), files, network, repo, recorded } = given;
+  const { mode, files, network, repo, recorded } = given;
   const agent = variant.agent ?? given.agent;
+  const found = home.profiles.read().find(agent ?? DEFAULT_AGENT);
+  const profile = typeof found === "string" ? undefined : found;
+  const outputSchema = given.outputSchema ?? (profile?.outputSchema ? undefined : schemaFor(given.expect.output));
   const request: NewTask = {
     ...{ agent, model: variant.model, mode, outputSchema, files, network, repo },
     prompt: withSite(given.prompt, sitePort),
     check: given.check && withSite(given.check, sitePort),
     setup: given.setup && withSite(given.setup, sitePort),
-    budget: { ...defaultBudget(home, agent), ...given.budget },
+    budget: { ...defaultBudget(home, profile), ...given.budget },
     labels: { evaluation: ref.evaluationId, case: given.name, variant: variant.name },
   };
   const trial = {
@@ -52,12 +55,11 @@ function schemaFor(output: unknown): NewTask["outputSchema"] {
 }
 
 /** Never more than the profile or the settings allow. */
-function defaultBudget({ settings, profiles }: OpenHome, agent = DEFAULT_AGENT): Partial<Budget> {
-  const profile = profiles.read().find(agent);
+function defaultBudget({ settings }: OpenHome, profile: AgentProfile | undefined): Partial<Budget> {
   const { turns, seconds } = {
     ...TRIAL_BUDGET,
     ...settings.budget,
-    ...(typeof profile === "object" && profile.budget),
+    ...profile?.budget,
   };
   return { turns: Math.min(turns, TRIAL_BUDGET.turns), seconds: Math.min(seconds, TRIAL_BUDGET.seconds) };
 }
