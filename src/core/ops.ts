@@ -11,5 +11,5 @@ export const OPS_TOOLS: Record<OpsKind, string[]> = {
 
   hertzbeat: ["hertzbeat_monitors"],
 
-  prometheus: ["prometheus_query"],
+  prometheus: ["prometheus_query", "prometheus_range", "prometheus_metrics", "prometheus_alerts"],
 };
