@@ -20,6 +20,7 @@ COPY package.json /app/
 COPY agents /app/agents
 COPY bin /app/bin
 COPY evals /app/evals
+COPY runbooks /app/runbooks
 COPY sandbox /app/sandbox
 USER node
 ENV TENAX_HOME=/data TENAX_HOST=0.0.0.0 TENAX_PORT=7380

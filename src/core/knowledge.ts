@@ -73,6 +73,9 @@ export interface IndexStatus {
   problem?: string;
 }
 
+/** The id of a runbook that Tenax ships is such as `flink:backlog`. No other document's has a colon. */
+export const shippedCollectionOf = (id: string) => /^([^:]+):/.exec(id)?.[1];
+
 export const fileNameIn = (source: string) => source.split(/[/\\]/).findLast(Boolean) ?? source;
 
 /** What a document is called. Under a title such as "Overview", only the file's name says what it is about. */

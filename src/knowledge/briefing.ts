@@ -1,6 +1,6 @@
 // What a thread is shown of the knowledge, unasked.
 import type { Briefing } from "../core/briefing.js";
-import { type DocumentInfo, SEARCH_WAYS, type SearchWay, trailOf } from "../core/knowledge.js";
+import { type DocumentInfo, SEARCH_WAYS, type SearchWay, shippedCollectionOf, trailOf } from "../core/knowledge.js";
 import type { Used } from "../core/task.js";
 import { count, paragraphs } from "../core/text.js";
 import { clipToTokens, estimateTokens } from "../core/tokens.js";
@@ -25,6 +25,8 @@ const OLDER = "a document with this title was stored later, and may replace this
 /** A profile may lack the tool. */
 const readTheRest = (id: string) => `Parts of that document are left out. Before you follow it, read it whole: call \
 search_knowledge with ${JSON.stringify({ id })}. If you cannot, say that you saw only a part.`;
+
+export type Texts = Pick<KnowledgeStore, "textOf" | "passageIdsOf">;
 
 interface Choice {
   document: DocumentInfo;
@@ -55,7 +57,7 @@ function strengthOf({ strength: { text = 0, vectors = 0 } }: Hit): number {
 }
 
 /** `hits` are best first. */
-export async function briefingFrom(store: KnowledgeStore, hits: Hit[], maxTokens: number): Promise<Briefing> {
+export async function briefingFrom(store: Texts, hits: Hit[], maxTokens: number): Promise<Briefing> {
   const isNearBest = (hit: Hit, way: SearchWay) => {
     const best = Math.max(ENOUGH_IN_BOTH, ...hits.map(({ strength }) => strength[way] ?? 0));
     return (hit.strength[way] ?? 0) >= Math.min(best * SHARE_OF_BEST[way], NEVER_A_MISS);
@@ -83,8 +85,11 @@ export async function briefingFrom(store: KnowledgeStore, hits: Hit[], maxTokens
  * dropped, because prod/deploy.md and staging/deploy.md may have one title too.
  */
 function newerFirst(hits: Hit[]): Choice[] {
-  // Passages have rising ids.
-  const newest = new Map(hits.toSorted((a, b) => a.id - b.id).map(({ document }) => [document.title, document]));
+  // Passages have rising ids. What Tenax ships is older than anything of the team's.
+  const ageOf = ({ id, document }: Hit) => (shippedCollectionOf(document.id) ? 0 : id);
+  const newest = new Map(
+    hits.toSorted((a, b) => ageOf(a) - ageOf(b)).map(({ document }) => [document.title, document]),
+  );
   const first = new Map(hits.map(({ document }) => [document.title, newest.get(document.title) ?? document]));
   const older = hits.filter(({ document }) => document.id !== newest.get(document.title)?.id);
   return [
@@ -94,7 +99,7 @@ function newerFirst(hits: Hit[]): Choice[] {
 }
 
 /** The first few whose texts differ. */
-async function withoutCopies(store: KnowledgeStore, choices: Choice[]): Promise<Choice[]> {
+async function withoutCopies(store: Texts, choices: Choice[]): Promise<Choice[]> {
   const isCopy = async (a: DocumentInfo, b: DocumentInfo) =>
     a.hash === b.hash || (a.passages === b.passages && (await store.textOf(a.id)) === (await store.textOf(b.id)));
   const kept: Choice[] = [];
@@ -106,7 +111,7 @@ async function withoutCopies(store: KnowledgeStore, choices: Choice[]): Promise<
 }
 
 /** A procedure with steps missing would mislead. */
-async function whole(store: KnowledgeStore, { document, note }: Choice, tokens: number): Promise<string | undefined> {
+async function whole(store: Texts, { document, note }: Choice, tokens: number): Promise<string | undefined> {
   const text = document.passages <= MAX_WHOLE_PASSAGES && (await store.textOf(document.id));
   const quoted = text && quote(document, text, { note });
   return quoted && estimateTokens(quoted) + 2 <= tokens ? quoted : undefined;
@@ -114,7 +119,7 @@ async function whole(store: KnowledgeStore, { document, note }: Choice, tokens: 
 
 /** The best passages that fit, in the document's order. `mayClip`: part of the best one is better than nothing. */
 async function excerpts(
-  store: KnowledgeStore,
+  store: Texts,
   { document, note }: Choice,
   hits: Hit[],
   tokens: number,

@@ -15,6 +15,7 @@ import {
   SEARCH_WAYS,
   type SearchResults,
   type StoredDocument,
+  shippedCollectionOf,
 } from "../core/knowledge.js";
 import type { Redact } from "../core/secrets.js";
 import { oneLine } from "../core/text.js";
@@ -23,9 +24,10 @@ import type { Settings } from "../settings/settings.js";
 import { isDiskFull } from "../store/disk.js";
 import { KnowledgeStore } from "../store/knowledge-store.js";
 import type { Listing, Tool, ToolContext, ToolSource } from "../tools/tool.js";
-import { briefingFrom } from "./briefing.js";
+import { briefingFrom, type Texts } from "./briefing.js";
 import { passagesOf } from "./passages.js";
 import { rewritten } from "./rewrite.js";
+import { Runbooks } from "./runbooks.js";
 import { type Hit, type Search, search } from "./search.js";
 import { searchKnowledge } from "./tool.js";
 import { Vectors } from "./vectors.js";
@@ -54,6 +56,7 @@ export class Knowledge {
     private readonly settings: Settings,
     private readonly redact: Redact,
     private readonly log: Log,
+    private readonly runbooks = new Runbooks(),
   ) {
     this.path = settings.home.file(KNOWLEDGE_FILE);
   }
@@ -84,34 +87,49 @@ export class Knowledge {
     return this.add({ title: title ?? read.title, text: read.text, source, collection }, sha256(bytes));
   }
 
-  /** In the order of their ids. Here and below, `*` in a collection's name stands for any text. */
+  /** In the order of their ids. Here and below, `*` in a collection's name stands for any text, but gives no shipped runbook. */
   async list(after: string, limit: number, collections = ALL): Promise<DocumentInfo[]> {
     const seen = await this.seeing(collections);
-    return seen ? seen.store.list(after, limit, seen.names) : [];
+    const documents = (await seen?.store.list(after, limit, seen.names)) ?? [];
+    for (const store of await this.runbooks.open(collections))
+      documents.push(...(await store.list(after, limit, collections)));
+    return documents.sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
   }
 
-  async read(id: string, collections = ALL): Promise<KnowledgeDocument> {
-    const seen = await this.seeing(collections);
-    const [info, text] = [await seen?.store.find(id), await seen?.store.textOf(id)];
-    if (!info || text === undefined || !seen?.names.includes(info.collection)) throw noDocument(id);
+  /** Without `collections`, any document. */
+  async read(id: string, collections?: string[]): Promise<KnowledgeDocument> {
+    const store = await this.storeWith(id);
+    const [info, text] = [await store?.find(id), await store?.textOf(id)];
+    const isSeen = (name: string) =>
+      !collections || (shippedCollectionOf(id) ? collections.includes(name) : isAmong(collections, name));
+    if (!info || text === undefined || !isSeen(info.collection)) throw noDocument(id);
     return { ...info, text };
   }
 
   async remove(id: string): Promise<void> {
+    if (shippedCollectionOf(id)) {
+      const { collection } = await this.read(id);
+      const fix = `To have your own come first, add one with its title to the collection ${collection}.`;
+      throw new Refusal("invalid", `${id} comes with Tenax, and cannot be removed. ${fix}`);
+    }
     if (!(await (await this.existing())?.store.remove(id))) throw noDocument(id);
   }
 
   async hits({ collections = ALL, queries, ...rest }: Search): Promise<{ hits: Hit[]; notices: string[] }> {
     const seen = await this.seeing(collections);
-    if (!seen) return { hits: [], notices: [] };
-    const within = seen.isAll ? undefined : seen.names;
-    return search(seen.store, seen.vectors, { ...rest, queries: queries.map(this.redact), collections: within });
+    const asked = { ...rest, queries: queries.map(this.redact) };
+    const { hits, notices } = seen
+      ? await search(seen.store, seen.vectors, { ...asked, collections: seen.isAll ? undefined : seen.names })
+      : { hits: [], notices: [] };
+    for (const store of await this.runbooks.open(collections))
+      hits.push(...(await search(store, undefined, asked)).hits);
+    return { hits: hits.sort((a, b) => b.score - a.score), notices };
   }
 
   async search({ q, limit = 10, collection = "*", by }: KnowledgeQuery, signal: AbortSignal): Promise<SearchResults> {
     if (by === "vectors" && !this.settings.knowledge.embeddings)
       throw new Refusal("invalid", "There are no vectors to search. Name a model in [knowledge.embeddings].");
-    if (collection !== "*" && !(await this.seeing([collection])))
+    if (collection !== "*" && !(await this.hasAny([collection])))
       return { results: [], notices: [await this.noCollection(collection)] };
     const { hits, notices } = await this.hits({ queries: [q], collections: [collection], by, signal });
     const results = hits.slice(0, limit).map(({ document, headings, text, score, strength }) => ({
@@ -129,17 +147,25 @@ export class Knowledge {
     const { collections, askHelper, signal } = asker;
     const { budgetTokens, rewriteQueries } = this.settings.knowledge;
     try {
-      const seen = budgetTokens > 0 && (await this.seeing(collections));
-      if (!seen) return { used: [] };
+      if (budgetTokens <= 0 || !(await this.hasAny(collections))) return { used: [] };
       const rewrite = rewriteQueries && askHelper && !step ? await rewritten(prompt, askHelper) : undefined;
       const queries = [step ?? [], prompt, rewrite?.query ?? []].flat();
       const { hits, notices } = await this.hits({ queries, collections, signal });
-      const briefing = await briefingFrom(seen.store, hits, Math.min(budgetTokens, maxTokens));
+      const texts: Texts = {
+        textOf: async (id) => (await this.storeWith(id))?.textOf(id),
+        passageIdsOf: async (id) => (await (await this.storeWith(id))?.passageIdsOf(id)) ?? [],
+      };
+      const briefing = await briefingFrom(texts, hits, Math.min(budgetTokens, maxTokens));
       return { ...briefing, notices: notices.concat(rewrite?.notice ?? []) };
     } catch (error) {
       signal.throwIfAborted();
       return { used: [], notices: [this.unusable(error)] };
     }
+  }
+
+  /** Whether there is any document in these collections. */
+  async hasAny(collections: string[]): Promise<boolean> {
+    return this.runbooks.among(collections).length > 0 || (await this.seeing(collections)) !== undefined;
   }
 
   async status(): Promise<IndexStatus> {
@@ -176,12 +202,13 @@ export class Knowledge {
     const opened = await this.opening?.catch(() => undefined);
     await opened?.vectors?.close();
     await opened?.store.close();
+    await this.runbooks.close();
   }
 
   private async listing(collections: string[]): Promise<Listing> {
     const none = { tools: [], instructions: [], notices: [] };
     try {
-      if (!(await this.seeing(collections))) return none;
+      if (!(await this.hasAny(collections))) return none;
     } catch (error) {
       return { ...none, notices: [this.unusable(error)] };
     }
@@ -199,7 +226,12 @@ export class Knowledge {
     return `The task goes on without the team's knowledge. ${oneLine(messageOf(error), 400)}`;
   }
 
-  /** Undefined unless a collection with documents fits one of the patterns. */
+  private async storeWith(id: string): Promise<KnowledgeStore | undefined> {
+    const shipped = shippedCollectionOf(id);
+    return shipped ? (await this.runbooks.open([shipped]))[0] : (await this.existing())?.store;
+  }
+
+  /** Of the stored documents. Undefined unless a collection with documents fits one of the patterns. */
   private async seeing(patterns: string[]): Promise<(Opened & { names: string[]; isAll: boolean }) | undefined> {
     const opened = patterns.length > 0 ? await this.existing() : undefined;
     const all = (await opened?.store.collections()) ?? [];

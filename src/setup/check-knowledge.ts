@@ -1,3 +1,4 @@
+import { type AgentProfile, DEFAULT_COLLECTION } from "../core/agents.js";
 import { messageOf } from "../core/errors.js";
 import type { Finding } from "../core/findings.js";
 import { createRedactor } from "../core/secrets.js";
@@ -11,7 +12,11 @@ import type { Settings } from "../settings/settings.js";
 const PATIENCE_MS = 60_000;
 
 /** `open` is that of the server in this process. */
-export async function checkKnowledge(settings: Settings, open?: Knowledge): Promise<Finding[]> {
+export async function checkKnowledge(
+  settings: Settings,
+  profiles: AgentProfile[],
+  open?: Knowledge,
+): Promise<Finding[]> {
   const redact = createRedactor(settings.secrets);
   const { embeddings } = settings.knowledge;
   const findings: Finding[] = [];
@@ -21,6 +26,17 @@ export async function checkKnowledge(settings: Settings, open?: Knowledge): Prom
     const waiting = `, ${pending} not embedded yet. A running server embeds them, and so does \`tenax knowledge add\`.`;
     const text = count(passages, "passage") + (pending > 0 ? waiting : embeddings ? "" : ", searched by full text");
     if (passages > 0) findings.push({ subject: "knowledge", level: pending > 0 ? "warning" : "ok", text });
+    for (const { file, knowledge: names } of profiles) {
+      for (const name of names.filter((each) => each !== DEFAULT_COLLECTION && !each.includes("*"))) {
+        if (await knowledge.hasAny([name])) continue;
+        const fix = `Mend the name, or run \`tenax knowledge add PATH --collection ${name}\`.`;
+        findings.push({
+          subject: "knowledge",
+          level: "warning",
+          text: `${file}: the collection ${name} has no documents. ${fix}`,
+        });
+      }
+    }
   } catch (error) {
     findings.push({ subject: "knowledge", level: "problem", text: messageOf(error) });
   } finally {

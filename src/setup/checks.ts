@@ -13,6 +13,7 @@ import { checkBrowser, checkComputer } from "./check-computer.js";
 import { checkKnowledge } from "./check-knowledge.js";
 import { findingsOf, inspectServers } from "./check-mcp.js";
 import { checkModel } from "./check-model.js";
+import { checkOpsServers } from "./check-ops.js";
 import { checkSkills } from "./check-skills.js";
 import { testServers } from "./mcp-listing.js";
 
@@ -70,6 +71,7 @@ export async function* runChecks(
   yield* check("sandbox", () => checkComputer(settings, say));
   yield* check("browser", () => checkBrowser(settings, say));
   yield* findingsOf(await (own ? testServers : inspectServers)(settings));
+  for (const finding of await checkOpsServers(settings)) yield { ...finding, text: redact(finding.text) };
   yield* await checkSkills(settings);
-  yield* await checkKnowledge(settings, own?.home.knowledge);
+  yield* await checkKnowledge(settings, roster.profiles, own?.home.knowledge);
 }
