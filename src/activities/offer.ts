@@ -1,6 +1,6 @@
 // The tools of a thread: those that it may call, and those whose schemas its requests carry.
 
-import { type AgentProfile, isAmong, mayDelegateTo } from "../core/agents.js";
+import { type AgentProfile, isAmong } from "../core/agents.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
 import type { RecordedCall } from "../core/evals.js";
 import type { Failed } from "../core/protocol.js";
@@ -63,7 +63,7 @@ export class Offer {
   ) {
     this.agent = roster.find(agentNameOf(task, thread));
     const agent = typeof this.agent === "string" ? undefined : this.agent;
-    const others = roster.profiles.filter((each) => agent && each !== agent && mayDelegateTo(agent, each.name));
+    const others = agent ? roster.offeredTo(agent) : [];
     // The built-in tools come last, so that no other can take the name of one.
     const tools = [...listings.flatMap(({ tools }) => tools), ...builtIn, ...ownForms(task, thread, others)];
     this.toolbox = new Toolbox(withRecordings(recorded, tools));

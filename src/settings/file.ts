@@ -4,6 +4,7 @@ import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
 import { SetupError } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
+import { OPS_KINDS } from "../core/ops.js";
 import { fileSchema, MODEL_KEYS, OPENMANUS_KEYS, type SettingsFile } from "./schema.js";
 
 export interface LoadedFile {
@@ -34,6 +35,8 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
         `${placeOf(...path)}: a model's name with a dot needs quotes, as in [llm."${path.slice(1).join(".")}"].`,
       );
     }
+    if (path.length === 2 && OPS_KINDS.some((kind) => kind === path[0]))
+      throw new SetupError(`${placeOf(...path)}: a server needs a name. Write [${path[0]}.NAME] above its keys.`);
     // A limit or a rule that is taken to hold and does not can do harm.
     if (
       ["budget", "limits", "roles", "network", "secrets", "databases", "approvals", "retention"].includes(

@@ -1,4 +1,5 @@
 // [flink.NAME], [hertzbeat.NAME] and [prometheus.NAME]: the servers that the on-call agents reach.
+import { unescape as decodePercents } from "node:querystring";
 import { SetupError } from "../core/errors.js";
 import { OPS_KINDS, type OpsKind } from "../core/ops.js";
 import type { LoadedFile } from "./file.js";
@@ -18,6 +19,13 @@ type Env = (name: string) => string | undefined;
 /** One that a variable gives is named this. */
 const FROM_VARIABLE = "default";
 
+/** What is copied from a browser or a manual ends in a page's route, or the API's. A final slash keeps it. */
+const ROUTES: Record<OpsKind, RegExp> = {
+  flink: /\/index\.html$/,
+  hertzbeat: /\/(api|dashboard|monitors(\/\d+)?|alert\/(center|setting)|passport\/login)$/,
+  prometheus: /\/(api\/v1(\/query)?|graph|query|alerts|targets|rules)$/,
+};
+
 export function readOpsServers(file: LoadedFile, env: Env): OpsServer[] {
   return OPS_KINDS.flatMap((kind) => {
     const variable = `TENAX_${kind.toUpperCase()}_URL`;
@@ -32,16 +40,19 @@ export function readOpsServers(file: LoadedFile, env: Env): OpsServer[] {
         return from ? env(from) : given;
       };
       const url = URL.parse(table.url ?? "");
+      if (table.url?.includes("@") && (!url || (url.search + url.hash).includes("@")))
+        throw fault("has a url that cannot be read. In a login there, write / ? and # as %2F %3F and %23.");
       if (!url || !/^https?:$/.test(url.protocol)) throw fault("needs a url that starts with http:// or https://.");
-      const user = table.user ?? decodeURIComponent(url.username);
-      const password = secretOf(table.password, table.password_env) ?? decodeURIComponent(url.password);
+      const user = table.user ?? decodePercents(url.username);
+      const password = secretOf(table.password, table.password_env) ?? decodePercents(url.password);
       if (password && !user) throw fault("has a password and no user.");
       return {
         kind,
         name,
-        // What is copied from a browser's address bar ends in the page's own route.
-        url: url.origin + url.pathname.replace(/\/+$/, ""),
-        token: secretOf(table.token, table.token_env),
+        url: url.origin + url.pathname.replace(ROUTES[kind], "").replace(/\/+$/, ""),
+        token: secretOf(table.token, table.token_env)
+          ?.trim()
+          .replace(/^Bearer +/i, ""),
         login: user ? { user, password } : undefined,
         headers: table.headers ?? {},
       };
@@ -51,6 +62,10 @@ export function readOpsServers(file: LoadedFile, env: Env): OpsServer[] {
 
 export const secretsOfServer = ({ token, login, headers }: OpsServer): (string | undefined)[] => [
   token,
-  login?.password,
-  ...Object.entries(headers).flatMap(([name, value]) => (/key|token|auth|secret|cookie/i.test(name) ? value : [])),
+  // HertzBeat comes with its own name as the password, and masking that would break the names of its tools.
+  OPS_KINDS.some((kind) => kind === login?.password.toLowerCase()) ? undefined : login?.password,
+  login && Buffer.from(`${login.user}:${login.password}`).toString("base64"),
+  ...Object.entries(headers).flatMap(([name, value]) =>
+    /key|token|auth|secret|cookie/i.test(name) ? [value, value.replace(/^\w+ +/, "")] : [],
+  ),
 ];

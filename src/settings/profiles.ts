@@ -2,8 +2,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { AgentProfile } from "../core/agents.js";
+import { type AgentProfile, mayDelegateTo } from "../core/agents.js";
 import { messageOf } from "../core/errors.js";
+import { type OpsKind, opsKindsIn } from "../core/ops.js";
 import { nameOfProfile, parseProfile } from "./profile-file.js";
 import { readText } from "./read-text.js";
 import type { Settings } from "./settings.js";
@@ -15,7 +16,10 @@ const MAX_DEPTH = 2;
 type Loaded = { name: string } & ({ profile: AgentProfile } | { fault: string });
 
 export class Roster {
-  constructor(private readonly byName: ReadonlyMap<string, Loaded>) {}
+  constructor(
+    private readonly byName: ReadonlyMap<string, Loaded>,
+    private readonly configured: OpsKind[],
+  ) {}
 
   get profiles(): AgentProfile[] {
     return [...this.byName.values()].flatMap((each) => ("profile" in each ? each.profile : []));
@@ -28,6 +32,17 @@ export class Roster {
         .map((name) => `${file}: agents: there is no agent named ${JSON.stringify(name)}.`),
     );
     return [...[...this.byName.values()].flatMap((each) => ("fault" in each ? each.fault : [])), ...strangers];
+  }
+
+  /** Those that a planner is told of. One whose on-call tools have no server is of no use, unless it is asked for by name. */
+  offeredTo(planner: AgentProfile): AgentProfile[] {
+    const isOfUse = ({ name, tools }: AgentProfile) => {
+      const kinds = opsKindsIn(tools);
+      return (
+        kinds.length === 0 || kinds.some((kind) => this.configured.includes(kind)) || planner.agents.includes(name)
+      );
+    };
+    return this.profiles.filter((each) => each !== planner && mayDelegateTo(planner, each.name) && isOfUse(each));
   }
 
   /** The profile, or why there is none. */
@@ -43,7 +58,7 @@ export class Profiles {
   private shipped?: Loaded[];
   private last?: { stamp: string; roster: Roster };
 
-  constructor(private readonly settings: Pick<Settings, "home" | "models">) {}
+  constructor(private readonly settings: Pick<Settings, "home" | "models" | "opsServers">) {}
 
   /** Called for every turn, so a file is parsed only when it has changed. */
   read(): Roster {
@@ -55,7 +70,8 @@ export class Profiles {
     this.shipped ??= filesIn(SHIPPED).map((path) => this.load(path, true));
     // A broken file hides the shipped agent that it was to replace, which may be allowed more.
     const all = [...this.shipped, ...paths.map((path) => this.load(path))];
-    this.last = { stamp, roster: new Roster(new Map(all.map((each) => [each.name, each]))) };
+    const configured = this.settings.opsServers.map(({ kind }) => kind);
+    this.last = { stamp, roster: new Roster(new Map(all.map((each) => [each.name, each])), configured) };
     return this.last.roster;
   }
 
