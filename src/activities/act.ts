@@ -55,7 +55,7 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
   const ran =
     "fault" in checked
       ? { text: hasBegun ? UNKNOWN_OUTCOME : checked.fault, isError: true }
-      : (!hasBegun && (await holdBack(dependencies, task, ref, checked, resolution))) ||
+      : (!hasBegun && (await holdBack(dependencies, task, ref, attempt, checked, resolution))) ||
         (await run(dependencies, task, ref, attempt, checked, offer, resolution));
   const waited = await afterWaiting(journal, task, ref, ran, resolution);
   if ("kind" in waited) return waited;
@@ -102,6 +102,7 @@ async function holdBack(
   dependencies: Dependencies,
   task: TaskRecord,
   ref: CallRef,
+  { signal }: Attempt,
   { tool, args }: ValidCall,
   resolution: Resolution | undefined,
 ): Promise<Observation | Pending | undefined> {
@@ -117,9 +118,12 @@ async function holdBack(
   );
   if (isAsked) return { kind: "pending" };
   if (resolution || decision.verdict === "allow") return undefined;
-  const details = tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2);
+  const context = { call: ref, machine: dependencies.machine(task.id), signal };
+  const proposed = await tool.propose?.(args, context).catch(asObservation(signal));
+  if (typeof proposed === "object") return proposed;
+  const details = proposed ?? (tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2));
   // A call that would fail changes nothing, and says why once it runs.
-  const diff = await tool.preview?.(args, { call: ref, machine: dependencies.machine(task.id) }).catch(() => undefined);
+  const diff = await tool.preview?.(args, context).catch(() => undefined);
   return ask(dependencies.journal, ref, {
     kind: "approval",
     text: `${tool.name}: ${details}`,
@@ -142,10 +146,7 @@ async function run(
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
-  const result = await tool.run(args, { ...context, callable, answer }).catch((error): Observation => {
-    attempt.signal.throwIfAborted();
-    return { isError: true, text: messageOf(error) };
-  });
+  const result = await tool.run(args, { ...context, callable, answer }).catch(asObservation(attempt.signal));
   if ("draft" in result && typeof agent !== "string") {
     const fault = faultOfAssignments(dependencies.profiles.read(), agent, result.draft.steps);
     if (fault) return { isError: true, text: fault };
@@ -158,6 +159,13 @@ async function run(
   return { ...result, text, opened: result.isError || opened.length === 0 ? undefined : [...new Set(opened)] };
 }
 
+function asObservation(signal: AbortSignal): (error: unknown) => Observation {
+  return (error) => {
+    signal.throwIfAborted();
+    return { isError: true, text: messageOf(error) };
+  };
+}
+
 /** A call that only reads may still leave its long output or a screenshot, and a background job writes at any time. */
 async function touchesFiles(
   jobs: Jobs,
@@ -165,7 +173,7 @@ async function touchesFiles(
   result: Observation | { draft: PlanDraft },
 ): Promise<boolean> {
   if ("tool" in call && !LEAVE_NO_TRACE.includes(call.tool.effect(call.args))) return true;
-  if ("text" in result && (result.screenshot || result.text.includes(".tenax/"))) return true;
+  if ("text" in result && (result.wroteFiles || result.screenshot || result.text.includes(".tenax/"))) return true;
   return (await jobs.background()).length > 0;
 }
 
@@ -177,7 +185,7 @@ function load({ state }: TaskRecord, thread: string, names: string[]): void {
 
 async function resultBody(
   change: TaskChange,
-  { images = [], loads: _, used: _used, diff: _diff, chart: _chart, ...observation }: Observation,
+  { images = [], loads: _, used: _used, diff: _diff, chart: _chart, wroteFiles: _wrote, ...observation }: Observation,
   whileWaiting: boolean,
 ) {
   const hashed = images.map((image) => ({ ref: imageRef(image), bytes: image.bytes }));

@@ -10,7 +10,17 @@ export const OPS_NAMES: Record<OpsKind, string> = { flink: "Flink", hertzbeat: "
 export const OPS_TOOLS: Record<OpsKind, string[]> = {
   flink: ["flink_jobs"],
 
-  hertzbeat: ["hertzbeat_monitors"],
+  hertzbeat: [
+    "monitors",
+    "current",
+    "history",
+    "alerts",
+    "rules",
+    "metrics",
+    "form",
+    "add_monitor",
+    "set_threshold",
+  ].map((name) => `hertzbeat_${name}`),
 
   prometheus: ["prometheus_query", "prometheus_range", "prometheus_metrics", "prometheus_alerts"],
 };

@@ -58,6 +58,8 @@ export interface Observation extends Shown {
   loads?: string[];
   /** What the call showed of the team's knowledge, memory or skills. */
   used?: Used[];
+  /** A call that only reads has left files in the workspace. */
+  wroteFiles?: boolean;
   /** The call did nothing but wait, which is never a loop. */
   isWait?: boolean;
   slept?: number;
@@ -98,6 +100,11 @@ export interface Tool<Args = unknown> {
   normalize?(args: JsonObject): JsonObject;
   /** For an approval: the whole of what the call would change, as a unified diff, or else nothing. It may throw. */
   preview?(args: Args, context: Pick<ToolContext, "call" | "machine">): Promise<string | undefined>;
+  /**
+   * For an approval: what the call would change, in place of its arguments. It changes nothing. If it throws, or gives
+   * an observation, that is the call's result, and nobody is asked.
+   */
+  propose?(args: Args, context: Pick<ToolContext, "call" | "machine" | "signal">): Promise<string | Observation>;
   /** What it throws becomes an observation. */
   run(args: Args, context: ToolContext): Promise<ToolResult>;
 }
