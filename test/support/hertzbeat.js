@@ -124,7 +124,7 @@ class FakeHertzBeat {
     const send = (status, json) =>
       void response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(json));
     if (!path.startsWith("/api/account/auth/") && !this.#admits(authorization))
-      return void response.writeHead(401).end();
+      return void response.writeHead(401).end(authorization && "Username or password is incorrect or token expired");
     const line = `${method} ${path}`;
     try {
       const planned = this.#failures.findIndex(({ pattern }) => pattern.test(line));
@@ -137,7 +137,7 @@ class FakeHertzBeat {
         return send(200, typeof data === "string" ? { data: null, msg: data, code: 0 } : { data, msg: null, code: 0 });
       }
       send(404, { status: 404, error: "Not Found", path });
-    } catch ({ status = 500, code = 4, message }) {
+    } catch ({ status = this.isOld ? 409 : 500, code = 4, message }) {
       send(status, { data: null, msg: message, code });
     }
   }
@@ -289,7 +289,7 @@ class FakeHertzBeat {
       if (type === "boolean" && !/^(true|false)$/i.test(value)) throw fault(`value ${value} is invalid boolean value.`);
       if (options?.every((each) => each.value !== value)) throw fault(`value ${value} is invalid option value`);
     }
-    if (!monitor[this.isOld ? "host" : "instance"]) throw new Failure(4, "", 500);
+    if (!monitor[this.isOld ? "host" : "instance"]) throw new Error("The address is null");
   }
 
   async #probe(monitor, params) {
@@ -317,7 +317,7 @@ class FakeHertzBeat {
     const { fields } = APPS[monitor.app].groups.find(({ name }) => name === metrics);
     return {
       ...{ id, app: monitor.app, metrics, time },
-      fields: fields.map(({ name, type, unit, label }) => ({ name, type, unit, label })),
+      fields: fields.map(({ name, type, unit, label }) => ({ name, type, unit: unit ?? "", label })),
       valueRows: rows[metrics].map((row) => ({
         labels: labelsOf(fields, row),
         values: row.map((value) => point(value === null ? null : String(value))),
@@ -327,7 +327,7 @@ class FakeHertzBeat {
 
   /** 1.7 knows a series by the monitor's id, keeps an hour and cannot aggregate. 1.8 knows it by the address alone. */
   #history(key, metric, { history = "6h", interval }) {
-    if (this.isOld && !/^\d+$/.test(key)) throw new Failure(4, `Failed to convert "${key}" to a Long`, 500);
+    if (this.isOld && !/^\d+$/.test(key)) throw new Error(`Failed to convert "${key}" to a Long`);
     const [app, metrics, name, ...rest] = metric.split(".");
     if (!name || rest.length > 0) throw new Failure(1, `metrics full name: ${metric} is illegal.`);
     const isAggregated = interval === "true";
@@ -363,6 +363,7 @@ class FakeHertzBeat {
     }
     if (this.rules.some((each) => each.name === rule.name && each.id !== id))
       throw new Failure(1, "alert name already exists");
+    if (!this.isOld && rule.type === "periodic_metric" && !rule.period) throw new Error("The period is null");
     const blank = { period: null, times: null, labels: {}, annotations: null, datasource: null, enable: true };
     const at = this.rules.findIndex((each) => each.id === id);
     if (at >= 0) return this.rules.splice(at, 1, { ...blank, ...rule });
@@ -437,12 +438,12 @@ function page(list, { pageIndex = 0, pageSize = 8, order = "desc" }) {
 
 function tree(name, language) {
   const node = (value, names, more) => ({
-    ...{ category: null, value, label: names[language], isLeaf: false, hide: null, type: null, unit: null },
+    ...{ category: null, value, label: names[language], isLeaf: false, hide: true, type: null, unit: null },
     ...{ children: null, ...more },
   });
   const leaf = (field) => node(field.name, field, { isLeaf: true, type: field.type, unit: field.unit });
   const children = APPS[name].groups.map((group) => node(group.name, group, { children: group.fields.map(leaf) }));
-  return node(name, APPS[name], { category: APPS[name].category, hide: false, children });
+  return node(name, APPS[name], { category: APPS[name].category, children });
 }
 
 /** A JSON list, which the server decodes a second time. */
