@@ -16,6 +16,7 @@ import { memoryFor } from "./memory.js";
 import { ModelCalls } from "./model-calls.js";
 import { tell } from "./notices.js";
 import { askerFor } from "./people.js";
+import { flinkRecordingOf } from "./recorded.js";
 
 /** A result takes about a fifth of a small window, so that several fit. */
 const RESULT_CHARS_A_TOKEN = 0.6;
@@ -70,6 +71,7 @@ export function toolContext(
     notice: (text) => tell(journal, task, call.thread, [text]),
     askPerson: askerFor(journal, call, attempt),
     askHelper: helperFor(calls, call),
+    flinkRecording: flinkRecordingOf(journal, task),
     // Masked first, because half of a key could no longer be recognized.
     fit: (text, maxChars) => fit(machine.workspace, journal.redact(text), maxChars),
   };

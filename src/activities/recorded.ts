@@ -35,6 +35,15 @@ export async function recordingsOf(journal: Journal, { spec: { trial } }: TaskRe
   return (await new EvaluationStore(journal.access).caseAt(trial.evaluation, trial.recordedIn)).recorded ?? [];
 }
 
+export function flinkRecordingOf(journal: Journal, { spec: { trial } }: TaskRecord): ToolContext["flinkRecording"] {
+  if (trial?.flinkIn === undefined) return undefined;
+  const { evaluation, flinkIn } = trial;
+  return async () => {
+    const { flink = "" } = await new EvaluationStore(journal.access).caseAt(evaluation, flinkIn);
+    return Buffer.from(flink, "base64");
+  };
+}
+
 export function withRecordings(recorded: RecordedCall[], tools: Tool[]): Tool[] {
   if (recorded.length === 0) return tools;
   const byName = new Map(tools.map((tool) => [tool.name, tool]));

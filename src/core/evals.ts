@@ -50,6 +50,8 @@ export interface EvalCase
   /** For the agent's questions, in order. */
   answers?: string[];
   recorded?: RecordedCall[];
+  /** In base64: a recording of a Flink's replies, which the Flink tools read in place of a cluster. */
+  flink?: string;
   expect: Expectations;
 }
 
@@ -112,4 +114,6 @@ export interface TrialSpec extends Pick<Variant, "prompt" | "verify"> {
   sitePort?: number;
   /** The position of its case, if that has recordings. They stay there, since every read of the task would parse them. */
   recordedIn?: number;
+  /** The same, if it has a recording of Flink. */
+  flinkIn?: number;
 }

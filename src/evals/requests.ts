@@ -92,6 +92,11 @@ export const caseSchema = newTaskSchema
     site: files.describe(`Served to the task over HTTP. ${SITE_MARK} in the prompt is the address`),
     answers: z.array(text).max(100).optional().describe("For the agent's questions, in order"),
     recorded: z.array(recordedCall).max(2000).optional(),
+    flink: z
+      .base64()
+      .min(1)
+      .optional()
+      .describe("A recording of Flink, which the Flink tools read in place of a cluster"),
     expect: expectations,
   })
   .refine(

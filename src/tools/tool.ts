@@ -43,6 +43,8 @@ export interface ToolContext {
   askPerson(text: string, until?: AbortSignal): Promise<string>;
   /** One question to the `helper` model, where the settings name one. */
   askHelper?(system: string, text: string): Promise<string>;
+  /** In a trial: what a Flink once answered. The tools read it in place of any that is configured. */
+  flinkRecording?(): Promise<Uint8Array>;
   /** Shortens text to its head and tail, and keeps the whole in a file that it names. */
   fit(text: string, maxChars: number): Promise<string>;
 }

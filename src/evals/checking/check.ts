@@ -25,6 +25,8 @@ function scriptable({ agent: _, mode, expect, ...rest }: EvalCase): EvalCase {
   return {
     ...rest,
     mode: mode === "plan" ? undefined : mode,
+    // Only this shipped profile has the tools that read the recording.
+    ...(rest.flink && { agent: "flink", mode: "direct" }),
     expect: { status: ["completed"], ...expect, judge: undefined },
   };
 }

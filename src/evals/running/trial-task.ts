@@ -25,7 +25,7 @@ export function createTrialTask(
   { variant, casePosition }: { variant: Variant; casePosition: number },
   sitePort: number | undefined,
 ): Promise<string> {
-  const { mode, files, network, repo, recorded } = given;
+  const { mode, files, network, repo, recorded, flink } = given;
   const agent = variant.agent ?? given.agent;
   const found = home.profiles.read().find(agent ?? DEFAULT_AGENT);
   const profile = typeof found === "string" ? undefined : found;
@@ -43,6 +43,7 @@ export function createTrialTask(
     prompt: variant.prompt,
     verify: variant.verify,
     recordedIn: recorded && casePosition,
+    flinkIn: flink === undefined ? undefined : casePosition,
     sitePort,
   };
   return createTask(home, request, keyOf(ref), { trial });

@@ -114,6 +114,7 @@ export const writtenCaseSchema = z.strictObject(
         }),
       )
       .optional(),
+    flink: text.optional(),
     expect: expectations,
     solution: z.array(reply).optional(),
   },

@@ -17,7 +17,7 @@ import { caseSchema } from "../requests.js";
 import { holdsTheCase, readFiles, sourcesOf } from "./files.js";
 import { withTypes, writtenCaseSchema } from "./format.js";
 
-const STARTER = fileURLToPath(new URL("../../../evals/starter", import.meta.url));
+const SHIPPED = fileURLToPath(new URL("../../../evals", import.meta.url));
 const YAML_ENDING = /\.ya?ml$/i;
 const MAX_YAML_BYTES = 8 * 1024 * 1024;
 const MAX_SUITE_FILES = 2000;
@@ -49,7 +49,7 @@ interface Draft {
 
 /** Throws a `Refusal` only if there is no suite at all. */
 export async function loadSuite(given: string): Promise<Suite> {
-  const root = given === "starter" && !existsSync(given) ? STARTER : given;
+  const root = ["starter", "flink"].includes(given) && !existsSync(given) ? join(SHIPPED, given) : given;
   const files = [];
   for (const path of await yamlFilesAt(root)) files.push({ path, ...(await draftsIn(path)) });
   const inputs = files.flatMap(({ drafts }) => drafts.flatMap(inputsOf));
@@ -178,7 +178,7 @@ async function loadCase({ path, yaml, at, value, cutOff }: Draft, defaultName: s
     throw new Refusal("invalid", `${yaml.placeOf(...at, "prompt")}: prompt: ${fault}`);
   }
   const given = yaml.read(writtenCaseSchema, value, at);
-  const { name = defaultName, output_schema, files, site, repo, recorded, expect, solution, ...task } = given;
+  const { name = defaultName, output_schema, files, site, repo, recorded, flink, expect, solution, ...task } = given;
   const place = yaml.placeOf(...at);
   const filesAt = (named: unknown, ...keys: PropertyKey[]) =>
     named === undefined ? undefined : readFiles(path, yaml, named, [...at, ...keys]);
@@ -190,6 +190,8 @@ async function loadCase({ path, yaml, at, value, cutOff }: Draft, defaultName: s
   const folder = repo === undefined || /^[^/]+:/.test(repo) ? undefined : resolve(dirname(path), repo);
   if (folder && isWithin(folder, resolve(path)))
     throw new Refusal("invalid", `${yaml.placeOf(...at, "repo")}: ${holdsTheCase(folder)}`);
+  const [recording, another] = (await filesAt(flink, "flink")) ?? [];
+  if (another) throw new Refusal("invalid", `${yaml.placeOf(...at, "flink")}: flink: must be one file, not a folder.`);
   const loaded: EvalCase = {
     name,
     ...task,
@@ -198,6 +200,7 @@ async function loadCase({ path, yaml, at, value, cutOff }: Draft, defaultName: s
     files: await filesAt(files, "files"),
     site: await filesAt(site, "site"),
     recorded: recorded && calls,
+    flink: recording?.base64,
     expect: {
       ...expect,
       files: await filesAt(expect.files, "expect", "files"),
