@@ -19,9 +19,10 @@ export const CASES = {
   skew: { job: "seller-rankings", shows: isPressedBack },
   "silent-source": {
     job: "energy-usage",
-    // Flink averages a rate over a minute.
+    // Its topic has 500 rows, and Flink averages a rate over a minute.
     shows: async (job) =>
-      (await job.metric("Source", "numRecordsOut")) > 0 && (await job.metric("Source", "numRecordsOutPerSecond")) === 0,
+      (await job.metric("Source", "numRecordsOut")) >= 500 &&
+      (await job.metric("Source", "numRecordsOutPerSecond")) === 0,
   },
   "stuck-watermark": {
     job: "ad-spend-report",

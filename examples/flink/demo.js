@@ -50,7 +50,7 @@ async function run() {
 }
 
 async function printGuide() {
-  const suite = parse(await readFile(new URL(`${version}.yaml`, SUITE), "utf8"));
+  const suite = parse(await readFile(new URL(`${version}.yaml`, SUITE), "utf8"), { merge: true });
   console.log(`\nReady. Flink's own page is at ${cluster.url}. Try these in another terminal:`);
   for (const name of names) {
     const { prompt, expect } = suite.find((each) => each.name === `${name}-${version}`);
