@@ -103,7 +103,7 @@ export class Cluster {
   }
 
   async get(path) {
-    const response = await fetch(this.url + path, { signal: this.signal });
+    const response = await fetch(this.url + path);
     const text = await response.text();
     if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text.slice(0, 200)}`);
     return response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text;

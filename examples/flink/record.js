@@ -1,6 +1,7 @@
 // Records what a cluster answers, in the form that src/ops/flink/recording.ts replays.
 import { writeFile } from "node:fs/promises";
 import { homedir, hostname, userInfo } from "node:os";
+import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 
@@ -8,106 +9,123 @@ const SAMPLES = 4;
 const APART_MS = 12_000;
 /** Longer than the cluster's metrics.fetcher.update-interval, and than its cache of a job's graph. */
 const REFRESH_MS = 3500;
-const IDS_A_REQUEST = 40;
+/** Flink takes a request line of 4,096 bytes. */
+const IDS_A_REQUEST = 50;
 const MAX_LOG_CHARS = 1_000_000;
-const UNREAD_METRICS = /Shuffle\.Netty|^(\d+\.)?(mailbox|buffers\.|numBuffers)|PerSecond_|Status\.JVM\.ClassLoader/;
+const UNREAD_METRICS = /Shuffle\.Netty|^(mailbox|buffers\.|numBuffers)|ClassLoader/;
 
 export async function record(cluster, file) {
+  const reader = new Reader(cluster);
+  // What is slow to read comes before the first sample, which it would otherwise smear over time.
+  await reader.sample();
+  await reader.logs();
   const samples = [];
-  const known = new Map();
-  for (let next = Date.now(); samples.length < SAMPLES; ) {
-    await sleep(next - Date.now() - REFRESH_MS);
+  while (samples.length < SAMPLES) {
+    await sleep(Math.max((samples.at(-1)?.at ?? 0) + APART_MS - REFRESH_MS - Date.now(), 0));
     // A request starts a refresh, and is itself answered from the old values.
     await cluster.get("/jobmanager/metrics");
     await sleep(REFRESH_MS);
     const at = Date.now();
-    next = at + APART_MS;
-    const replies = [...(await sample(cluster, samples.length === 0))].filter(([path, reply]) => {
-      const before = known.get(path);
-      return known.set(path, JSON.stringify(reply)).get(path) !== before;
-    });
-    samples.push({ at, replies: Object.fromEntries(replies) });
+    await reader.sample();
+    samples.push({ at, replies: reader.takeChanged() });
   }
   await writeFile(file, gzipSync(scrub(JSON.stringify({ samples }), cluster), { level: 9 }));
 }
 
-async function sample(cluster, withLogs) {
-  const replies = new Map();
-  const keep = (path, reply) => replies.set(path, reply).get(path);
-  const read = async (path) => keep(path, await cluster.get(path));
-  const readAll = (base, paths) => Promise.all(paths.map((path) => read(base + path)));
-  const readMetrics = async (path) => {
-    const ids = (await cluster.get(path))
-      .map(({ id }) => id)
-      .filter((id) => !UNREAD_METRICS.test(id))
-      .sort();
-    const values = [];
-    for (let from = 0; from < ids.length; from += IDS_A_REQUEST)
-      values.push(
-        ...(await cluster.get(`${path}?get=${ids.slice(from, from + IDS_A_REQUEST).map(encodeURIComponent)}`)),
-      );
-    // Flink lists some that it cannot aggregate.
-    keep(
-      path,
-      ids.map((id) => values.find((each) => each.id === id) ?? { id }),
-    );
-  };
+class Reader {
+  #known = new Map();
+  #changed = {};
 
-  const { jobs } = await read("/jobs/overview");
-  const graphs = await Promise.all(jobs.map(({ jid }) => read(`/jobs/${jid}`)));
-  const vertices = graphs.flatMap(({ jid, vertices }) =>
-    vertices.map((each) => ({ ...each, path: `/jobs/${jid}/vertices/${each.id}` })),
-  );
-  // Counters come first, so that they are as near to the sample's time as can be.
-  await Promise.all(vertices.map(({ path }) => readMetrics(`${path}/subtasks/metrics`)));
-  await Promise.all(vertices.map(({ path }) => readAll(path, ["", "/backpressure", "/watermarks"])));
-  for (const { path, parallelism } of vertices) {
-    const subtasks = Array.from({ length: parallelism }, (_, index) => `${path}/subtasks/${index}`);
-    await Promise.all([path, ...subtasks].map((each) => readMetrics(`${each}/metrics`)));
+  constructor(cluster) {
+    this.cluster = cluster;
   }
 
-  for (const { jid, vertices } of graphs) {
+  takeChanged() {
+    const changed = this.#changed;
+    this.#changed = {};
+    return changed;
+  }
+
+  async sample() {
+    const { jobs } = await this.#read("/jobs/overview");
+    const graphs = await Promise.all(jobs.map(({ jid }) => this.#read(`/jobs/${jid}`)));
+    const vertices = graphs.flatMap(({ jid, vertices }) => vertices.map(({ id }) => `/jobs/${jid}/vertices/${id}`));
+    // Counters come first, so that they are as near to the sample's time as can be.
+    await Promise.all(vertices.map((path) => Promise.all([this.#read(path), this.#metrics(`${path}/subtasks`)])));
+    await Promise.all(vertices.map((path) => this.#readAll(path, ["/backpressure", "/watermarks"])));
+    await Promise.all(graphs.map((graph) => this.#job(graph)));
+    await this.#readAll("", ["/config", "/overview", "/jobmanager/config"]);
+    for (const process of await this.#processes())
+      await Promise.all([this.#metrics(process), this.#read(`${process}/thread-dump`)]);
+  }
+
+  async logs() {
+    for (const process of await this.#processes())
+      this.#keep(`${process}/log`, (await this.cluster.get(`${process}/log`)).slice(-MAX_LOG_CHARS));
+  }
+
+  async #processes() {
+    const { taskmanagers } = await this.#read("/taskmanagers");
+    return ["/jobmanager", ...taskmanagers.map(({ id }) => `/taskmanagers/${id}`)];
+  }
+
+  async #job({ jid, vertices }) {
     const job = `/jobs/${jid}`;
-    await readMetrics(`${job}/metrics`);
-    const [{ history, latest }] = await readAll(job, [
+    await this.#metrics(job);
+    const [{ history, latest }] = await this.#readAll(job, [
       "/checkpoints",
       "/checkpoints/config",
       "/config",
       "/exceptions",
-      "/plan",
     ]);
-    const ids = new Set([...history, latest.completed, latest.failed].flatMap((each) => each?.id ?? []));
-    const details = ["", ...vertices.map(({ id }) => `/subtasks/${id}`)];
-    // Flink answers 404 for one that has left its history, and so does the replay for one that is not recorded.
-    for (const id of ids)
-      await Promise.allSettled(details.map((path) => read(`${job}/checkpoints/details/${id}${path}`)));
+    for (const { id } of [...history, latest.completed, latest.failed].filter(Boolean)) {
+      const details = `${job}/checkpoints/details/${id}`;
+      if (["COMPLETED", "FAILED"].includes(this.#known.get(details)?.status)) continue;
+      // Flink answers 404 for one that has left its history, as the replay does for one that is not recorded.
+      const paths = [details, ...vertices.map((vertex) => `${details}/subtasks/${vertex.id}`)];
+      await Promise.allSettled(paths.map((path) => this.#read(path)));
+    }
   }
 
-  const [{ taskmanagers }] = await readAll("", ["/taskmanagers", "/config", "/overview", "/jobmanager/config"]);
-  const workers = taskmanagers.map(({ id }) => `/taskmanagers/${id}`);
-  await readAll("", workers);
-  for (const process of ["/jobmanager", ...workers]) {
-    await readMetrics(`${process}/metrics`);
-    await read(`${process}/thread-dump`);
-    if (!withLogs) continue;
-    // All of the demo's logs are in one folder, where each process of a real cluster has its own.
-    const name = `${process.split("/").at(-1)}.log`;
-    const { logs } = await cluster.get(`${process}/logs`);
-    keep(`${process}/logs`, { logs: logs.filter((log) => log.name === name) });
-    const log = (await cluster.get(`${process}/log`)).slice(-MAX_LOG_CHARS);
-    for (const path of ["/log", `/logs/${name}`]) keep(process + path, log);
+  async #metrics(owner) {
+    const path = `${owner}/metrics`;
+    const ids = (await this.cluster.get(path)).map(({ id }) => id).filter((id) => !UNREAD_METRICS.test(id));
+    const values = [];
+    for (let from = 0; from < ids.length; from += IDS_A_REQUEST) {
+      const some = ids.slice(from, from + IDS_A_REQUEST).map(encodeURIComponent);
+      values.push(...(await this.cluster.get(`${path}?get=${some}`)));
+    }
+    // Flink lists some that it cannot aggregate.
+    this.#keep(
+      path,
+      ids.sort().map((id) => values.find((each) => each.id === id) ?? { id }),
+    );
   }
-  return replies;
+
+  #readAll(base, paths) {
+    return Promise.all(paths.map((path) => this.#read(base + path)));
+  }
+
+  async #read(path) {
+    return this.#keep(path, await this.cluster.get(path));
+  }
+
+  #keep(path, reply) {
+    if (JSON.stringify(this.#known.get(path)) !== JSON.stringify(reply)) this.#changed[path] = reply;
+    this.#known.set(path, reply);
+    return reply;
+  }
 }
 
 function scrub(text, { folder, lib, jdk }) {
-  const places = [
+  const names = [
     [folder, "/var/flink"],
+    [basename(folder), "classes"],
     [lib, "/opt/flink/lib"],
     [jdk, "/usr/bin"],
     [`${homedir()}/`, "/home/flink/"],
     [`user: ${userInfo().username}`, "user: flink"],
   ];
   const host = new RegExp(`\\b${hostname().replaceAll(".", "\\.")}\\b`, "g");
-  return places.reduce((all, [real, shown]) => all.replaceAll(real, shown), text).replace(host, "localhost");
+  return names.reduce((all, [real, shown]) => all.replaceAll(real, shown), text).replace(host, "localhost");
 }

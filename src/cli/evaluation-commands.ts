@@ -36,7 +36,7 @@ export const addEvaluationCommands: AddCommands = (program, exitWith) => {
 
   const run = group
     .command("run <suite>", { isDefault: true })
-    .description('run a YAML file or a folder of cases; "starter" is the suite that comes with Tenax')
+    .description('run a YAML file or a folder of cases; "starter" and "flink" come with Tenax')
     .option("--only <name or tag>", ONLY, collect)
     .option("--repeat <count>", "trials of each case; default: 1", wholeNumber)
     .option("--parallel <count>", "trials at once; default: 4", wholeNumber)
