@@ -8,7 +8,7 @@ export const OPS_NAMES: Record<OpsKind, string> = { flink: "Flink", hertzbeat: "
 
 /** A profile has these only if it lists them. */
 export const OPS_TOOLS: Record<OpsKind, string[]> = {
-  flink: ["flink_jobs"],
+  flink: ["flink_diagnose", "flink_inspect", "flink_logs", "flink_jobs"],
 
   hertzbeat: [
     "monitors",

@@ -56,13 +56,16 @@ export class Connection {
   }
 
   async read(path: string, request: OpsRequest): Promise<{ status: number; text: string }> {
-    const { status, body } = await this.open(path, request);
-    const { bytes, isWhole } = await readBody(body ?? [], () => MAX_BYTES).catch((error) =>
-      this.fail(error, request.signal),
-    );
+    const response = await this.open(path, request);
+    return { status: response.status, text: await this.text(response, request) };
+  }
+
+  /** The body of what `open` gave, within the limit. */
+  async text({ body }: Response, { signal }: OpsRequest): Promise<string> {
+    const { bytes, isWhole } = await readBody(body ?? [], () => MAX_BYTES).catch((error) => this.fail(error, signal));
     if (!isWhole)
       throw new Refusal("too_large", `${this.label} answered with over ${formatBytes(MAX_BYTES)}. Ask for less.`);
-    return { status, text: String(bytes) };
+    return String(bytes);
   }
 
   /** For a status of 401 or 403, or a redirect to a login page. */
