@@ -9,7 +9,7 @@ import { describeJobs, findJob } from "./jobs.js";
 import { searchLogs } from "./logs.js";
 import { replay } from "./recording.js";
 
-const READS = { replay: "safe", effect: () => "read" } as const;
+const READS = { replay: "safe", effect: () => "read" as const } as const;
 const job = z.string().trim().max(500).describe("Part of its name, or its id");
 
 export function createTools(settings: Pick<Settings, "opsServers" | "network">): Tool[] {
