@@ -38,6 +38,10 @@ export interface Digest {
 }
 
 const MAX_FINDINGS = 4;
+const LEADS = {
+  none: "Nothing stands out.",
+  unknown: "Nothing stands out in what could be read, but data is missing, so this does not show health.",
+};
 
 export function render(heading: string, digests: Digest[], depth: "summary" | "details"): string {
   // A fault earlier in the list tends to bring about those after it.
@@ -47,16 +51,14 @@ export function render(heading: string, digests: Digest[], depth: "summary" | "d
   const facts = digests.flatMap(({ summary = [], details = [] }) =>
     depth === "summary" ? summary : [...summary, ...details],
   );
-  const [first] = findings;
-  const lead = first
-    ? [
-        "Stands out:",
-        ...capped(findings, MAX_FINDINGS, ({ text }) => `- ${text}`),
-        `Points to: fault ${first.fault}, cause ${first.cause}, operator ${quoted(first.operator ?? "")}.`,
-      ].join("\n")
-    : missing.length > 0
-      ? "Nothing stands out in what could be read, but data is missing, so this does not show health."
-      : "Nothing stands out.";
+  const nothing = missing.length > 0 ? "unknown" : "none";
+  const { fault, cause, operator = "" } = findings[0] ?? { fault: nothing, cause: nothing };
+  const lead = [
+    findings.length > 0 ? "Stands out:" : LEADS[nothing],
+    ...capped(findings, MAX_FINDINGS, ({ text }) => `- ${text}`),
+    // One part cannot show that the whole is healthy, nor which of several faults comes first.
+    ...(depth === "summary" ? [`Points to: fault ${fault}, cause ${cause}, operator ${quoted(operator)}.`] : []),
+  ].join("\n");
   return paragraphs(lead, missing.map((text) => `Missing: ${text}`).join("\n"), [heading, ...facts].join("\n"));
 }
 

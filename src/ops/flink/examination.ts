@@ -87,7 +87,8 @@ export class Examination {
 
   private async recallOrMeasure(): Promise<Flow | undefined> {
     const { job, kept, key } = this;
-    if (job.state !== "RUNNING") return undefined;
+    if (!job.isRunning) return undefined;
+    if (job.isBatch) throw new Error("They are judged only for streaming jobs, and this is a batch job.");
     const { clock } = job.cluster;
     for (const [other, { at }] of kept) if (clock.now() - at > KEPT_MS) kept.delete(other);
     const earlier = kept.get(key);

@@ -87,13 +87,16 @@ export async function exceptionsDigest(job: Job): Promise<Digest> {
   const { cluster, state, now } = job;
   const { entries, truncated } = (await cluster.get(`${job.path}/exceptions`, historySchema, { maxExceptions: 100 }))
     .exceptionHistory;
+  const newest = entries[0]?.timestamp ?? 0;
+  const failedVertex = job.vertices.find(({ status }) => status === "FAILED");
   const groups = new Map<string, Failure & { times: number; last: number }>();
   for (const { stacktrace, taskName, timestamp } of entries) {
-    const failure = failureOf(stacktrace, taskName);
+    // The failure that ends a job is recorded without its task.
+    const failure = failureOf(stacktrace, taskName ?? (timestamp === newest ? failedVertex?.name : undefined));
     const group = groups.get(kindOf(failure)) ?? { ...failure, times: 0, last: timestamp };
     groups.set(kindOf(failure), { ...group, times: group.times + 1 });
   }
-  const newest = entries[0]?.timestamp ?? 0;
+
   const isOld = ({ last }: { last: number }) => Number(newest - last > RECENT_MS);
   const ranked = [...groups.values()].sort(
     (a, b) => isOld(a) - isOld(b) || Number(a.isSequel) - Number(b.isSequel) || b.times - a.times,
@@ -104,8 +107,8 @@ export async function exceptionsDigest(job: Job): Promise<Digest> {
   // Flink drops the oldest entries without a word, and `truncated` does not tell.
   const size = Number(await cluster.setting("web.exception-history-size")) || DEFAULT_HISTORY_SIZE;
   const isFull = truncated || entries.length >= size;
-  const waiting = job.vertices.filter(({ status }) => status !== "RUNNING" && status !== "FINISHED");
-  const isDown = state !== "FINISHED" && state !== "CANCELED" && (state !== "RUNNING" || waiting.length > 0);
+
+  const isDown = state !== "FINISHED" && state !== "CANCELED" && !job.isRunning;
   const isFailing = isDown || (state === "RUNNING" && now - newest < RECENT_MS);
   const { first, missing } =
     isFailing && (isFull || entries.length === 0) ? await firstInLog(job) : { first: undefined, missing: [] };
@@ -129,7 +132,7 @@ export async function exceptionsDigest(job: Job): Promise<Digest> {
       `TaskManagers now: ${slots.taskmanagers ?? "missing"}. Free slots: ${slots["slots-available"] ?? "missing"}.`,
     );
     if (!failure) {
-      const text = `The job is ${state} with no exception on record, and ${waiting.length} of ${job.vertices.length} vertices do not run.`;
+      const text = `The job is ${state} with no exception on record, and not all of its tasks run.`;
       const cause = !job.hasEnded && slots["slots-available"] === 0 ? "infrastructure" : "unknown";
       return { ...digest, findings: [{ fault: "job_failure", cause, text }] };
     }
@@ -137,7 +140,7 @@ export async function exceptionsDigest(job: Job): Promise<Digest> {
   const times = `${isFull ? "at least " : ""}${count(entries.length, "time")}`;
   const what = job.hasEnded
     ? "The job failed."
-    : `The job failed ${times} and ${isDown ? "is not running now" : "restarted, so RUNNING misleads"}.`;
+    : `The job failed ${times} and ${isDown ? "is between restarts now" : "restarted, so RUNNING misleads"}.`;
   const isSymptom = SYMPTOM.test(failure.text);
   const finding: Finding = {
     fault: isSymptom ? "checkpoint_failure" : "job_failure",

@@ -1,7 +1,7 @@
 // What moved through a job between two samples.
 import { duration, highest, quoted, sum } from "./digest.js";
 import type { Job, Vertex } from "./jobs.js";
-import { type Aggregate, type SubtaskSample, sample, type VertexSample } from "./sample.js";
+import { type SubtaskSample, sample, type VertexSample } from "./sample.js";
 
 const DEFAULT_FETCH_MS = 10_000;
 const LEAST_WAIT_MS = 5000;
@@ -44,6 +44,8 @@ export interface Stage extends Vertex {
 export interface Flow {
   stages: Stage[];
   ms: number;
+  /** By the JobManager's clock. */
+  now: number;
   missing: string[];
 }
 
@@ -64,6 +66,7 @@ export async function measure(job: Job): Promise<Flow> {
   };
   return {
     stages,
+    now: job.now,
     ms: highest(stages, ({ ms }) => ms)?.ms ?? 0,
     missing: [
       ...lacking("fresh record counts", ({ took }) => took === undefined),
@@ -88,8 +91,12 @@ function compare(before: VertexSample, after: VertexSample): Stage {
   // A restart resets the counters, and a store that was not refreshed repeats them.
   const isComparable = ms > 0 && after.subtasks.every(({ index, attempt }) => earlier(index)?.attempt === attempt);
   const between = (from?: number, to?: number) => (isComparable ? change(from, to) : undefined);
-  const metric = (id: string | undefined, of: keyof Omit<Aggregate, "id"> = "sum") =>
-    id === undefined ? undefined : between(before.metrics.get(id)?.[of], after.metrics.get(id)?.[of]);
+  // The store may be refreshed between two requests, so these metrics have their own span, and are scaled to the other.
+  const span = ageOf(after) - ageOf(before);
+  const metric = (id: string | undefined, of: "sum" | "min" = "sum") => {
+    const found = id && span !== 0 ? between(before.metrics.get(id)?.[of], after.metrics.get(id)?.[of]) : undefined;
+    return found && span > 0 ? { ...found, by: Math.round((found.by * ms) / span) } : found;
+  };
   const ending = (end: string) => [...after.metrics.values()].filter(({ id }) => id.endsWith(end));
   const counted = (key: "read" | "written") =>
     after.subtasks.map((now) => between(earlier(now.index)?.[key], now[key])?.by);
@@ -130,6 +137,11 @@ function compare(before: VertexSample, after: VertexSample): Stage {
     silentMs: ending(".sourceIdleTime")[0]?.min,
   };
 }
+
+/** The mean time that its subtasks had run, or NaN. */
+const ageOf = ({ metrics, subtasks }: VertexSample) =>
+  sum(["Busy", "Idle", "BackPressured"].map((kind) => metrics.get(`accumulate${kind}TimeMs`)?.sum ?? Number.NaN)) /
+  subtasks.length;
 
 const change = (from?: number, to?: number): Change | undefined =>
   from === undefined || to === undefined ? undefined : { now: to, by: to - from };

@@ -24,6 +24,7 @@ const jobSchema = z.object({
   name: z.string(),
   state: z.string(),
   now: z.number(),
+  "job-type": z.string().catch(""),
   "start-time": z.number(),
   "end-time": z.number().catch(-1),
   vertices: z.array(z.object({ id: z.string(), name: z.string(), status: z.string() })).catch([]),
@@ -48,6 +49,9 @@ export interface Job {
   name: string;
   state: string;
   hasEnded: boolean;
+  /** With all its tasks, which the state RUNNING does not say. Those of a batch job take turns. */
+  isRunning: boolean;
+  isBatch: boolean;
   /** By the JobManager's clock, as all of Flink's times are. */
   now: number;
   /** Sources first. */
@@ -140,11 +144,11 @@ export async function findJob(clusters: Cluster[], given: string): Promise<Job> 
     );
   const { cluster, jid: id } = found;
   const path = `/jobs/${id}`;
-  const { name, state, now, vertices, plan, ...times } = await cluster.get(path, jobSchema);
+  const { name, state, now, vertices, plan, ...rest } = await cluster.get(path, jobSchema);
   const hasEnded = ENDED.includes(state);
   const age = hasEnded
-    ? `ended ${duration(now - times["end-time"])} ago`
-    : `submitted ${duration(now - times["start-time"])} ago`;
+    ? `ended ${duration(now - rest["end-time"])} ago`
+    : `submitted ${duration(now - rest["start-time"])} ago`;
   const runs = jobs.filter((job) => isRunOf(job, found));
   const heading = [
     `Job ${quoted(name)} (id ${id.slice(0, 8)}, cluster ${cluster.name}) is ${state}, ${age}.`,
@@ -153,5 +157,7 @@ export async function findJob(clusters: Cluster[], given: string): Promise<Job> 
   ].join(" ");
   const inputsOf = (vertex: string) => plan.nodes.find((node) => node.id === vertex)?.inputs.map((input) => input.id);
   const linked = vertices.map((vertex) => ({ ...vertex, inputs: inputsOf(vertex.id) ?? [] }));
-  return { cluster, id, path, name, state, hasEnded, now, heading, vertices: linked };
+  const isBatch = rest["job-type"] === "BATCH";
+  const isRunning = state === "RUNNING" && (isBatch || vertices.every(({ status }) => /RUNNING|FINISHED/.test(status)));
+  return { cluster, id, path, name, state, hasEnded, isRunning, isBatch, now, heading, vertices: linked };
 }

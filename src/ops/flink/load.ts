@@ -27,10 +27,21 @@ export function bottleneckOf(flow: Flow): Stage | undefined {
   });
 }
 
+function describeLag(source: Stage | undefined): string {
+  if (!source?.pending?.now) return "";
+  const { now, by } = source.pending;
+  const trend =
+    by < 0
+      ? `shrinking: it catches up in about ${duration((now / -by) * source.ms)}`
+      : `growing by ${rate(by, source)}`;
+  return ` The lag is ${now} records, ${trend}.`;
+}
+
 function explain(flow: Flow, stage: Stage): Finding {
   const { name: operator, subtasks, took } = stage;
   const held = heldUpBy(flow, stage);
-  const behind = held ? ` Upstream, ${quoted(held.name)} is back-pressured ${percent(held.backPressured)}.` : "";
+  const pressure = held ? ` Upstream, ${quoted(held.name)} is back-pressured ${percent(held.backPressured)}.` : "";
+  const behind = pressure + describeLag(highest([stage, ...upstreamOf(flow, stage)], ({ pending }) => pending?.now));
   const busy = `${quoted(operator)} is busy ${percent(stage.busy)}`;
   if (took === 0) {
     const text = `${busy} but took no record in ${duration(stage.ms)}: it is blocked in a call.${behind}`;
@@ -75,14 +86,13 @@ function describeStage(stage: Stage, { stages }: Flow): string {
 export function loadDigest(flow: Flow, depth: "summary" | "details"): Digest {
   const { stages, missing } = flow;
   const bottleneck = bottleneckOf(flow);
-  const shown = capped(stages, depth === "summary" ? MAX_SUMMARIZED : MAX_LISTED, (stage) =>
-    describeStage(stage, flow),
-  );
+  const known = stages.filter(({ took, backPressured }) => (took ?? backPressured) !== undefined);
+  const shown = capped(known, depth === "summary" ? MAX_SUMMARIZED : MAX_LISTED, (stage) => describeStage(stage, flow));
   const busiest = bottleneck ?? highest(stages, ({ busy }) => busy);
   const subtasks = (busiest?.subtasks ?? []).toSorted((a, b) => (b.busy ?? 0) - (a.busy ?? 0));
   return {
     findings: bottleneck ? [explain(flow, bottleneck)] : unexplained(flow),
-    summary: [`Records over ${duration(flow.ms)}, sources first:`, ...shown],
+    summary: known.length > 0 ? [`Records over ${duration(flow.ms)}, sources first:`, ...shown] : [],
     details: [
       ...(busiest && subtasks.length > 1
         ? [

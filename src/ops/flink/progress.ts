@@ -7,9 +7,14 @@ const SINK = /sink|writer|committer/i;
 const FILTER = /filter|^calc/i;
 const MANY_RECORDS = 1000;
 const FOREVER = 9e18;
+/** A shorter silence is only a gap between records. */
+const LONG_SILENCE_MS = 60_000;
+/** Timestamps may be coarse, so a watermark this near to the present may stand for a while. */
+const NEAR_MS = 15 * 60_000;
 
 const isStuck = ({ watermark }: Stage) => watermark === "unset" || (watermark?.by === 0 && watermark.now < FOREVER);
 const isSilent = ({ took, backPressured = 0 }: Stage) => took === 0 && backPressured <= HIGH_PRESSURE;
+const isPausing = ({ silentMs = Number.POSITIVE_INFINITY }: Stage) => silentMs < LONG_SILENCE_MS;
 const liveSources = (stages: Stage[]) => stages.filter(({ isSource, status }) => isSource && status !== "FINISHED");
 const holdsBack = ({ name, read, written }: Operator) => !SINK.test(name) && (read?.by ?? 0) > 0 && written?.by === 0;
 const stalled = (finding: Omit<Finding, "fault">): Finding => ({ fault: "stalled_stream", ...finding });
@@ -25,7 +30,7 @@ function describeWatermark({ watermark }: Stage): string {
 function silence(flow: Flow): Finding[] {
   const sources = liveSources(flow.stages);
   const [source] = sources;
-  if (!source || !sources.every(isSilent) || bottleneckOf(flow)) return [];
+  if (!source || !sources.every(isSilent) || sources.some(isPausing) || bottleneckOf(flow)) return [];
   const which =
     sources.length > 1 ? `All ${sources.length} sources, such as ${quoted(source.name)},` : quoted(source.name);
   const quiet = `${which} read no record in ${duration(Math.max(source.silentMs ?? 0, source.ms))}, with no back pressure`;
@@ -53,7 +58,11 @@ function stuckWatermark(flow: Flow): Finding[] {
   if (!waiting || bottleneckOf(flow)) return [];
   const effect = `${quoted(waiting.name)} took ${waiting.took} records and emitted none, because its watermark is ${describeWatermark(waiting)}.`;
   const feeding = [...upstreamOf(flow, waiting), waiting];
-  const silent = liveSources(feeding).find(isSilent);
+  const { watermark } = waiting;
+  const silent = liveSources(feeding).find(
+    (source) => isSilent(source) && (watermark === "unset" || !isPausing(source)),
+  );
+  if (!silent && typeof watermark === "object" && Math.abs(flow.now - watermark.now) < NEAR_MS) return [];
   const partly = feeding.find(
     (stage) => isStuck(stage) && stage.subtasks.some(({ took }) => took === 0) && stage.isSource,
   );
@@ -92,6 +101,12 @@ export function progressDigest(flow: Flow): Digest {
   return {
     findings,
     summary: [
+      ...capped(
+        liveSources(stages).filter((source) => isSilent(source) && isPausing(source)),
+        2,
+        ({ name, silentMs = 0 }) =>
+          `${quoted(name)} has been quiet for ${duration(silentMs)}, too short to call it a stall.`,
+      ),
       ...(last
         ? [usesEventTime ? `Watermark at the end: ${describeWatermark(last)}.` : "No watermarks are in use."]
         : []),

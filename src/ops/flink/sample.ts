@@ -5,7 +5,7 @@ import type { Job, Vertex } from "./jobs.js";
 
 /** An operator's metric starts with its name, so they are listed and then matched by their end. */
 const WANTED =
-  /(^|\.)(numRecordsIn|numRecordsOut|numLateRecordsDropped|pendingRecords|records-lag-max|sourceIdleTime|current(In|Out)putWatermark)$/;
+  /(^|\.)(numRecordsIn|numRecordsOut|numLateRecordsDropped|pendingRecords|records-lag-max|sourceIdleTime|current(In|Out)putWatermark|accumulate\w+TimeMs)$/;
 /** Flink refuses a request line of over 4,096 bytes. */
 const MAX_QUERY_CHARS = 3000;
 
@@ -26,7 +26,7 @@ const pressureSchema = z.object({
 });
 const aggregatesSchema = z.array(z.object({ id: z.string(), min: measured, max: measured, sum: measured }));
 
-export type Aggregate = z.output<typeof aggregatesSchema>[number];
+type Aggregate = z.output<typeof aggregatesSchema>[number];
 
 export interface SubtaskSample {
   index: number;
