@@ -15,6 +15,7 @@ import { listen } from "./server/listen.js";
 import type { Handler } from "./server/sockets.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
+import { AlertIntake } from "./tasks/alert-intake.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
 import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
 import { sweepRetention } from "./tasks/retention.js";
@@ -116,7 +117,9 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     // Each trial that is being graded listens.
     setMaxListeners(0, stopping.signal);
     const sweeping = Promise.all([
-      ...[dispatcher, outbox, services.schedules, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
+      ...[dispatcher, outbox, services.schedules, services.alerts, home.knowledge].map((each) =>
+        each.sweepUntil(stopping.signal),
+      ),
       sweepRetention(services, stopping.signal),
       runner.sweep({ gradings, sites, signal: stopping.signal }),
     ]);
@@ -192,7 +195,8 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
   let loading: Promise<Administration> | undefined;
   const administration = () =>
     (loading ??= import("./setup/administration.js").then(({ administer }) => administer({ home, models })));
-  const services = { tasks, schedules, evaluations: new EvaluationService(home, tasks, runner), home, administration };
+  const evaluations = new EvaluationService(home, tasks, runner);
+  const services = { tasks, schedules, alerts: new AlertIntake(home, dispatcher), evaluations, home, administration };
   return { handler: createApi(services), dispatcher, runner, services };
 }
 

@@ -15,6 +15,7 @@ import { addEvaluationRoutes } from "./evaluation-routes.js";
 import { addEventRoutes } from "./event-routes.js";
 import { addFileRoutes } from "./file-routes.js";
 import { addHistoryRoutes } from "./history-routes.js";
+import { addHookRoutes } from "./hook-routes.js";
 import { addKnowledgeRoutes } from "./knowledge-routes.js";
 import { addMcpServerRoutes } from "./mcp-server-routes.js";
 import { addMemoryRoutes } from "./memory-routes.js";
@@ -56,6 +57,7 @@ export function createApi(services: Services): Handler {
     addRepositoryRoutes,
     addHistoryRoutes,
     addScheduleRoutes,
+    addHookRoutes,
     addKnowledgeRoutes,
     addMemoryRoutes,
     addEvaluationRoutes,

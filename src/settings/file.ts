@@ -15,6 +15,12 @@ export interface LoadedFile {
   placeOf(...path: string[]): string;
 }
 
+/** A limit, a rule or a login that is taken to hold and does not can do harm. */
+const STRICT_TABLES = [
+  ...["budget", "limits", "roles", "network", "secrets", "databases", "approvals", "retention", "alerts"],
+  ...OPS_KINDS,
+];
+
 export function parseSettingsFile(name: string, text: string): LoadedFile {
   const given = parseToml(name, text);
   const placeOf = (...path: string[]) => `${name}:${lineOf(text, path)}`;
@@ -37,13 +43,7 @@ export function parseSettingsFile(name: string, text: string): LoadedFile {
     }
     if (path.length === 2 && OPS_KINDS.some((kind) => kind === path[0]))
       throw new SetupError(`${placeOf(...path)}: a server needs a name. Write [${path[0]}.NAME] above its keys.`);
-    // A limit or a rule that is taken to hold and does not can do harm.
-    if (
-      ["budget", "limits", "roles", "network", "secrets", "databases", "approvals", "retention"].includes(
-        path[0] ?? "",
-      ) &&
-      path.length > 1
-    ) {
+    if (STRICT_TABLES.includes(path[0] ?? "") && path.length > 1) {
       throw new SetupError(
         `${placeOf(...path)}: there is no setting ${path.join(".")}. There are: ${known.join(", ")}.`,
       );
@@ -87,6 +87,8 @@ interface UnknownKey {
 }
 
 function* unknownKeys(table: unknown, schema: unknown, path: string[]): Generator<UnknownKey> {
+  if (Array.isArray(table) && isObject(schema))
+    for (const [index, item] of table.entries()) yield* unknownKeys(item, schema.items, [...path, String(index)]);
   if (!isObject(table) || !isObject(schema) || !isObject(schema.properties)) return;
   const { properties, additionalProperties: others } = schema;
   for (const [key, value] of Object.entries(table)) {
@@ -119,7 +121,7 @@ function lineOf(text: string, path: string[]): number {
   const index = lines.findIndex((_, last) => {
     try {
       const start: unknown = parse(lines.slice(0, last + 1).join("\n"));
-      return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), start) !== undefined;
+      return path.reduce((value, key) => (value === undefined ? value : Object(value)[key]), start) !== undefined;
     } catch {
       return false;
     }

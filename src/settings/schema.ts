@@ -99,6 +99,21 @@ const opsServer = table({
 });
 const opsServers = section(z.object({}).catchall(opsServer));
 
+const alertTask = { agent: text.min(1), budget: budgetSchema, webhook: text.min(1) };
+const alertsSchema = table({
+  ...alertTask,
+  rules: z.array(table(alertTask).extend({ match: z.record(z.string(), z.string()) })),
+  token: text,
+  token_env: text,
+  labels: z.array(text.regex(/^[^:]{1,100}$/, "must have 1 to 100 characters and no colon")).max(20),
+  follow_up: z.boolean(),
+  tasks_at_once: positive,
+  tasks_per_hour: positive,
+  alerts_per_task: positive,
+  // The least is what one alert's quote may take.
+  chars_per_task: z.int().min(2000).max(100_000),
+});
+
 export const fileSchema = z.strictObject({
   // Any other table under [llm] is a named model.
   llm: section(model.catchall(model)),
@@ -145,6 +160,7 @@ export const fileSchema = z.strictObject({
   flink: opsServers,
   hertzbeat: opsServers,
   prometheus: opsServers,
+  alerts: section(alertsSchema),
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   retention: section(retentionSchema),

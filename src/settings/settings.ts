@@ -4,6 +4,7 @@ import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, DEFAULT_RUNNING_TASKS, type Limits } from "../core/limits.js";
+import { type AlertSettings, readAlerts } from "./alerts.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
@@ -61,6 +62,7 @@ export interface Settings extends ModelsSettings {
   skillFolders: string[];
   databases: Database[];
   opsServers: OpsServer[];
+  alerts: AlertSettings;
   browser: BrowserSettings;
   approvals: Rules;
   mcp: McpSettings;
@@ -112,6 +114,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const beside = (path: string) => resolve(dirname(configPath), path.replace(/^~(?=\/|$)/, homedir()));
   const databases = readDatabases(file, env);
   const opsServers = readOpsServers(file, env);
+  const alerts = readAlerts(file, env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -165,6 +168,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
     skillFolders: [home.file("skills"), ...(file.values.skills.folders ?? []).map(beside)],
     databases,
     opsServers,
+    alerts,
     browser: readBrowser(file.values.browser, env),
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
@@ -183,6 +187,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       ...keysInHeaders,
       llm.api_key,
       server.token,
+      alerts.token,
       ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...search.secrets,

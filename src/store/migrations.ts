@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type ColumnDefinitionBuilder, type Kysely, sql } from "kysely";
 import { SetupError } from "../core/errors.js";
+import { createAlertTables } from "./alert-tables.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
@@ -104,6 +105,7 @@ export const MIGRATIONS: Migration[] = [
   createMemoryTables,
   createEvaluationTables,
   createSignInTables,
+  createAlertTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -2,6 +2,7 @@
 import type { EntryKind } from "../core/entries.js";
 import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
+import type { AlertTables } from "./alert-tables.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
 import type { SignInTables } from "./sign-in-tables.js";
@@ -12,7 +13,7 @@ export interface Dated {
   after_event: number;
 }
 
-export interface Schema extends MemoryTables, EvaluationTables, SignInTables {
+export interface Schema extends MemoryTables, EvaluationTables, SignInTables, AlertTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {

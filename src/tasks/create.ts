@@ -15,6 +15,7 @@ import { unknownModel } from "../settings/models.js";
 import { isPermitted, type NetworkSettings } from "../settings/network.js";
 import { faultOfSchema } from "../settings/output-schema.js";
 import type { IdempotencyKey, Journal } from "../store/journal.js";
+import type { TaskChange } from "../store/task-change.js";
 import type { OpenHome } from "./open-home.js";
 import { checkWebhook } from "./webhooks.js";
 
@@ -26,6 +27,8 @@ export interface Additions {
   trial?: TrialSpec;
   /** Puts files in the new task's folders, before the request's own. */
   fill?(files: TaskFiles): Promise<void>;
+  /** Part of the transaction that stores the task. */
+  alongside?(change: TaskChange): Promise<void>;
 }
 
 type Input = { path: string; bytes: Buffer };
@@ -79,6 +82,7 @@ export async function createTask(
     isStored = await journal.create(id, spec, idempotency, async (change) => {
       for (const { ref, bytes } of images) await change.addImage(ref, bytes);
       for (const notice of [...(copy?.notices ?? []), ...notices]) change.notice(ROOT_THREAD, notice);
+      await additions.alongside?.(change);
     });
   } finally {
     if (!isStored) await rm(files.dirs.root, { recursive: true, force: true });

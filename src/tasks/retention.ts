@@ -3,9 +3,12 @@ import { taskDirs } from "../computer/computer.js";
 import { snapshotsOf } from "../computer/snapshots/snapshots.js";
 import { messageOf } from "../core/errors.js";
 import { hasEnded } from "../core/task.js";
+import { AlertStore } from "../store/alerts.js";
 import type { Services } from "./services.js";
 
 const DAY_MS = 24 * 3600_000;
+/** An alert that still fires is repeated within this time, and must not be taken for new. */
+const LEAST_ALERT_DAYS = 2;
 const LONGEST_PAUSE_MS = 3600_000;
 const SHORTEST_PAUSE_MS = 500;
 
@@ -33,6 +36,8 @@ export async function sweepRetention({ home, tasks }: Services, signal: AbortSig
   while (!signal.aborted) {
     await expire(tasksDays, (id) => tasks.remove(id)).catch(complain);
     await expire(snapshotsDays, (id) => snapshotsOf(taskDirs(settings.home.tasksDir, id)).remove()).catch(complain);
+    const unheardSince = Date.now() - Math.max(tasksDays, LEAST_ALERT_DAYS) * DAY_MS;
+    if (unheardSince > 0) await new AlertStore(journal.access).forget(new Date(unheardSince)).catch(complain);
     await sleep(pause, undefined, { signal }).catch(() => {});
   }
 }

@@ -32,7 +32,7 @@ test("`tenax rm` frees the journal, images, snapshots and workspace, also in a j
   const file = new Database(join(tenax.home, "journal.db"));
   file.exec(`
     ${["entries", "inbox", "images"].map((table) => `alter table ${table} drop column after_event;`).join("")}
-    drop table snapshots; drop table past_states; drop table unfinished; drop table sign_ins;
+    drop table snapshots; drop table past_states; drop table unfinished; drop table sign_ins; drop table alerts;
     drop table memories; drop table memory_index; drop table trials; drop table evaluation_cases; drop table evaluations;
     update meta set value = '2' where name = 'version'; pragma auto_vacuum = none; vacuum`);
   file.close();

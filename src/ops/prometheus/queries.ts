@@ -81,5 +81,5 @@ async function report(context: ToolContext, all: Series[], head: string[], lines
   if (rows > 0) await context.machine.workspace.write(`${table}.csv`, csv);
   const saved = `${count(rows, "row")} in ${table}.csv, the table ${table}: ${clip(names.join(", "), 400)}.`;
   const shown = firstLines(lines, MAX_SHOWN_SERIES, context.maxChars - head.join().length - 600);
-  return { text: [...head, ...shown, ...(rows > 0 ? [saved] : [])].join("\n") };
+  return { text: [...head, ...shown, ...(rows > 0 ? [saved] : [])].join("\n"), wroteFiles: rows > 0 };
 }

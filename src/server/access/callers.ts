@@ -18,11 +18,17 @@ declare module "hono" {
 
 const digest = (text: string) => Buffer.from(sha256(text));
 
+const isSame = (given: string | undefined, token: string | undefined) =>
+  given !== undefined && token !== undefined && timingSafeEqual(digest(given), digest(token));
+
 /** Takes the bearer token, or else the web page's cookie. */
 export function requireCaller({ token, settings }: OpenHome, signIns: SignIns): MiddlewareHandler {
   return async (c, next) => {
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    const isToken = given !== undefined && timingSafeEqual(digest(given), digest(token));
+    // HertzBeat 1.7 can send no header. Addresses are logged, so only the token that opens nothing else is taken there.
+    if (c.req.path.startsWith("/v1/hooks/") && isSame(given ?? c.req.query("token"), settings.alerts.token))
+      return next();
+    const isToken = isSame(given, token);
     const session = given ? isToken && { isAdmin: true } : await signIns.sessionOfCookie(c);
     if (!session) {
       const fault = given ? "The token is wrong" : "The header Authorization: Bearer is missing";
