@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ALERT_SOURCES, type AlertReceipt, type AlertSource } from "../core/alerts.js";
 import { messageOf } from "../core/errors.js";
 import { formatBytes } from "../core/text.js";
-import { NOTIFICATION_SCHEMAS, readNotification } from "../tasks/alert-notifications.js";
+import { readNotification } from "../tasks/alert-notifications.js";
 import type { Services } from "../tasks/services.js";
 import { problem } from "./problems.js";
 import { answer, body, refusals } from "./shapes.js";
@@ -36,7 +36,7 @@ export function addHookRoutes(app: OpenAPIHono, { alerts, home }: Services): voi
       path,
       operationId: `notifyFrom${name}`,
       summary: `Investigate the alerts in a webhook of ${name}'s`,
-      request: { body: body("The notification", NOTIFICATION_SCHEMAS[source]) },
+      request: { body: body(`As ${name} sends it`, z.looseObject({ alerts: z.array(z.looseObject({})) })) },
       responses: { 200: answer("They are stored", receiptSchema), ...refusals },
     });
     app.post(path, limit, async (c) => {

@@ -51,8 +51,6 @@ const hertzBeatSchema = z.object({
   ),
 });
 
-export const NOTIFICATION_SCHEMAS = { alertmanager: alertmanagerSchema, hertzbeat: hertzBeatSchema };
-
 /** Each alert once. */
 export function readNotification(source: AlertSource, body: string): Alert[] {
   const alerts = source === "alertmanager" ? fromAlertmanager(body) : fromHertzBeat(body);

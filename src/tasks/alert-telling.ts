@@ -37,10 +37,10 @@ export function startTask(home: OpenHome, batch: Batch): Promise<string> {
   });
 }
 
-/** False if the task is no longer at work. */
+/** False if the task is no longer at work, or is about what is over. */
 export async function joinTask(change: TaskChange, batch: Batch, caps: AlertSettings): Promise<boolean> {
-  if (!isAtWork(change.task)) return false;
   const used = await new AlertStore(change.access).totalsOf(change.task.id);
+  if (!isAtWork(change.task) || used.firing === 0) return false;
   const room = { alerts: caps.alertsPerTask - used.quoted, chars: caps.charsPerTask - used.chars };
   const quoted = quote(batch.alerts, room);
   if (quoted.lines.size > 0) await postMessage(change, joiningOf(batch.alerts, quoted));

@@ -16,6 +16,8 @@ import { until } from "../../support/wait.js";
 
 const HOOK_TOKEN = "hook-token-5c1e8a7b";
 const SECRET = `whsec_${Buffer.from("a key for the tests, of 32 bytes").toString("base64")}`;
+/** A scrape that a busy machine misses must not end the alert. */
+const DEPTH = "last_over_time(shop_queue_depth[5m])";
 const isInstalled = works("prometheus", "--version") && works("prometheus-alertmanager", "--version");
 
 const tenax = new Tenax(await ScriptedModel.start(), { env: { TENAX_WEBHOOK_SECRET: SECRET } });
@@ -58,7 +60,7 @@ async function startMonitoring(host) {
     ...[`--storage.path=${join(tenax.home, "alertmanager")}`, "--cluster.listen-address="],
   );
   const annotations = { summary: "{{ $value }} orders wait" };
-  const rule = { alert: "QueueDeep", expr: "shop_queue_depth > 100", labels: { severity: "critical" }, annotations };
+  const rule = { alert: "QueueDeep", expr: `${DEPTH} > 100`, labels: { severity: "critical" }, annotations };
   writeFileSync(join(tenax.home, "rules.yml"), JSON.stringify({ groups: [{ name: "shop", rules: [rule] }] }));
   return serve(
     "prometheus",
@@ -68,7 +70,7 @@ async function startMonitoring(host) {
       alerting: { alertmanagers: [{ static_configs: [{ targets: [alertmanager] }] }] },
       scrape_configs: [{ job_name: "shop", static_configs: [{ targets: [host] }] }],
     },
-    ...[`--storage.tsdb.path=${join(tenax.home, "prometheus")}`, "--rules.alert.resend-delay=1s"],
+    ...[`--storage.tsdb.path=${join(tenax.home, "prometheus")}`, "--rules.alert.resend-delay=10s"],
   );
 }
 
@@ -95,14 +97,17 @@ const tasksOf = async (name) => (await (await tenax.fetch(`/v1/tasks?label=alert
 test.runIf(isInstalled)("an alert fires, repeats and resolves, as one task whose finding is sent", async () => {
   const query = "shop_queue_depth";
   const tableIn = ({ results }) => /prometheus_\w+(?=\.csv)/.exec(results[1])[0];
+  const repeats = () => answers.filter(({ repeated }) => repeated).length;
   const root = [
-    together(
-      call("prometheus_query", { query }),
-      call("prometheus_range", { query, last: "2m" }),
-      call("prometheus_metrics", { search: "orders" }),
-      call("prometheus_alerts"),
-      ...["no_such_metric", "0/0", "rate(", `${query}[1m]`].map((query) => call("prometheus_query", { query })),
-    ),
+    async () =>
+      (await until("two repeats", () => repeats() >= 2)) &&
+      together(
+        call("prometheus_query", { query: DEPTH }),
+        call("prometheus_range", { query: DEPTH, last: "5m" }),
+        call("prometheus_metrics", { search: "orders" }),
+        call("prometheus_alerts"),
+        ...["no_such_metric", "0/0", "rate(", `${query}[5m]`].map((query) => call("prometheus_query", { query })),
+      ),
     (request) =>
       together(
         call("sql", { query: `select min(value), max(value), typeof(max(time)) from ${tableIn(request)}` }),
@@ -118,19 +123,19 @@ test.runIf(isInstalled)("an alert fires, repeats and resolves, as one task whose
   depth = 250;
   await until("the alert", () => answers.length > 0);
   await until("the finding", () => findings[0]);
-  await until("two repeats", () => answers.filter(({ repeated }) => repeated).length >= 2);
+  const before = repeats();
+  await until("a repeat after the task's end", () => repeats() > before);
 
   const [{ id, ...task }] = await tasksOf("QueueDeep");
   expect(task).toMatchObject({ agent: "monitoring", labels: { alert: "alertmanager", severity: "critical" } });
-  expect(task.prompt).toContain('"annotations":{"expression":"shop_queue_depth > 100","summary":"250 orders wait"}');
+  expect(task.prompt).toContain(`"annotations":{"expression":"${DEPTH} > 100","summary":"250 orders wait"}`);
   expect(findings[0]).toMatchObject({ type: "task.completed", data: { id, answer: root[2] } });
-  if (process.env.SHOW) console.log(task.prompt, of("root")[2].results.join("\n---\n"));
   expect(of("root")[2].results).toEqual(
     [
       /^1 series.*\nshop_queue_depth\{.*job="shop"\}: 250\n/,
-      /every 1s.*\n.*min 3, .*max 250 .*no data at \d+ of 121 steps/,
+      /every 1s.*\n.*min 3, .*max 250 .*no data at \d+ of 301 steps/,
       /1 match.\nshop_queue_depth \(gauge\) Orders that wait/,
-      /^1 firing.*\nQueueDeep: shop_queue_depth > 100\n {2}firing.*value 250/,
+      /^1 firing.*\nQueueDeep: last_over_time.* > 100\n {2}firing.*value 250/,
       /missing data, and not zero/,
       /NaN \(not a usable number\)/,
       /gave an error.*parse error/,

@@ -1,10 +1,12 @@
 // The intake on a real journal. No workflow runs, so a task stays queued until a test ends it.
+import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { AlertStore } from "../../../src/store/alerts.js";
 import { AlertIntake } from "../../../src/tasks/alert-intake.js";
 import { readNotification } from "../../../src/tasks/alert-notifications.js";
 import { closeHome, openHome } from "../../../src/tasks/open-home.js";
 import { sweepRetention } from "../../../src/tasks/retention.js";
+import { ROOT } from "../../support/tenax.js";
 import { settingsOf } from "../../support/tool-calls.js";
 import { until } from "../../support/wait.js";
 
@@ -154,6 +156,13 @@ describe("a resolution", () => {
     expect(await tasks()).toHaveLength(1);
   });
 
+  test("ends the matter, so that the next firing has a task of its own", async () => {
+    const { post, tasks } = await intakeWith();
+    for (const each of [alert("A"), resolved(alert("A")), alert("A", {}, { startsAt: "2030-01-02T00:00:00Z" })])
+      await post([each]);
+    expect(await tasks()).toHaveLength(2);
+  });
+
   test.each([
     ["completed", "", "queued"],
     ["completed", "follow_up = false", "completed"],
@@ -202,29 +211,26 @@ test("retention forgets an alert once its task is gone and it is no longer heard
 });
 
 describe("HertzBeat's body", () => {
-  const bodyOf = (status, ending) => `{
-  "status": "${status}",
-  "commonLabels": {
-    "severity": "❤️ Critical",
-    "alertName": "响应 "slow""
-  },
-  "alerts": [
-    {
-      "labels": { "alertname": "响应 \\"slow\\"", "instancename": "shop" },
-      "content": "Over 5 s, }\\\\",
-      "startAt": "2030-01-01 08:00:00",
-      ${ending}
-    }
-  ]
-}`;
+  const recorded = (name) => readFileSync(`${ROOT}test/fixtures/hertzbeat-webhooks/${name}.txt`, "utf8");
 
-  test("is read though it is not JSON, and its resolution has the key of its firing", () => {
-    const active = '"activeAt": "2030-01-01 08:00:10"';
-    const [firing] = readNotification("hertzbeat", bodyOf("firing", `${active},`));
-    expect(firing).toMatchObject({ isResolved: false, annotations: { content: "Over 5 s, }\\" } });
-    // As 1.7.0 writes it, in a group of which others still fire.
-    const [ended] = readNotification("hertzbeat", bodyOf("firing", `,\n${active}\n,\n"endAt": "2030-01-01 08:05:00"`));
-    expect(ended).toMatchObject({ isResolved: true, key: firing.key, labels: { alertname: '响应 "slow"' } });
+  test.each(["1.7.3", "1.8.0"])(
+    "as %s sent it is not JSON, and its resolution has the key of its firing",
+    (version) => {
+      for (const kind of ["plain", "annotated"]) {
+        const bodies = ["firing", "resolved"].map((status) => recorded(`${version}-${status}-${kind}`));
+        expect(() => JSON.parse(bodies[0])).toThrow();
+        const [[firing], [ended]] = bodies.map((body) => readNotification("hertzbeat", body));
+        expect(firing).toMatchObject({ isResolved: false, annotations: { content: expect.stringContaining("took") } });
+        expect(ended).toMatchObject({ isResolved: true, key: firing.key });
+      }
+    },
+  );
+
+  test("is repaired outside its texts only, and an alert may resolve while its group fires", () => {
+    const body = `{"status": "firing", "alerts": [{"labels": {}, "content": "a\\", }\\\\", "startAt": "1",\n,"endAt": "2"}]}`;
+    expect(readNotification("hertzbeat", body)).toMatchObject([
+      { isResolved: true, annotations: { content: 'a", }\\' } },
+    ]);
   });
 });
 
