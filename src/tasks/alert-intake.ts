@@ -13,8 +13,8 @@ import type { OpenHome } from "./open-home.js";
 
 const SWEEP_MS = 1000;
 const HOUR_MS = 3600_000;
-/** More than these are left for the next sweep. */
-const MAX_AT_A_TIME = 5000;
+/** More than these are left for the next task. New ones are bounded by the size of a notification. */
+const MAX_HELD_AT_A_TIME = 5000;
 
 export class AlertIntake {
   private readonly store: AlertStore;
@@ -86,11 +86,11 @@ export class AlertIntake {
         if (!batch.wereHeld) await this.store.hold(batch.alerts);
       }
     };
-    const waiting = async (state: "new" | "held") =>
-      batchesOf(await this.store.waiting(state, MAX_AT_A_TIME), settings.alerts, state === "held");
+    const waiting = async (state: "new" | "held", limit = Number.MAX_SAFE_INTEGER) =>
+      batchesOf(await this.store.waiting(state, limit), settings.alerts, state === "held");
 
     // Those that have waited go first, or a storm that goes on would keep them out for good.
-    for (const batch of (await this.reachedCap()) ? [] : await waiting("held"))
+    for (const batch of (await this.reachedCap()) ? [] : await waiting("held", MAX_HELD_AT_A_TIME))
       if (!(await this.reachedCap())) await start(batch);
     for (const batch of await waiting("new")) {
       if (await this.join(batch)) continue;

@@ -75,7 +75,7 @@ export function promptOf(alerts: [Alert, ...Alert[]], quoted: Quoted, wereHeld: 
   const place = first.labels.instancename ?? first.labels.instance ?? first.labels.job;
   const more = alerts.length > 1 ? `, and ${alerts.length - 1} more` : "";
   return paragraphs(
-    `Investigate the alert ${nameOf(first)}${place ? ` on ${plain(place)}` : ""}${more}`,
+    `Investigate the alert ${nameOf(first)}${place ? ` on ${plain(place)}` : ""}${more}.`,
     `Tenax started this task for a notification from ${ALERT_SOURCES[first.source]}, and nobody is watching it. Change nothing, and ask nothing. Answer with what is wrong and since when, the likely cause, the evidence, what to do, and what you could not check.`,
     wereHeld && "These alerts waited for room during a storm. They may be old, and may have several causes.",
     blockOf(alerts, quoted),
