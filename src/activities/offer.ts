@@ -90,8 +90,9 @@ export class Offer {
 
   /** They change only when the thread loads a tool or a server changes, because a change empties the provider's cache. */
   definitions(room: number, { isClosed, allowed }: Pick<Policy, "isClosed" | "allowed">): ToolDefinition[] {
-    const isUseless = ({ needs, isRecorded }: Tool) =>
-      isClosed && !isRecorded && (needs === "internet" || (needs === "host" && allowed.length === 0));
+    const isUseless = ({ needs, lacksServer, isRecorded }: Tool) =>
+      !isRecorded &&
+      (lacksServer || (isClosed && (needs === "internet" || (needs === "host" && allowed.length === 0))));
     const usable = this.callable.filter((tool) => !isUseless(tool));
     const served = this.callable.filter(({ group }) => group !== undefined);
     const areFew =

@@ -81,6 +81,8 @@ export interface Tool<Args = unknown> {
   isSecondary?: boolean;
   /** Its schema is left out where the task reaches no `host` at all, or not the `internet`. */
   needs?: "host" | "internet";
+  /** Its schema is left out, because the server that it needs is not configured. A call says so. */
+  lacksServer?: boolean;
   /** The server that it comes from. Such tools are on demand when there are many. */
   group?: string;
   /** It waits for approval unless a rule allows it. */

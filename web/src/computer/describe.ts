@@ -26,8 +26,10 @@ import {
   Undo2,
   Wrench,
 } from "lucide-react";
-import { useWords } from "../base/words";
+import { useStore } from "../base/store";
+import { language, useWords } from "../base/words";
 import type { Action } from "../task/timeline";
+import { ON_CALL_LOOKS } from "./on-call";
 import { computerWords } from "./words";
 
 const SUBJECT_CHARS = 200;
@@ -81,15 +83,20 @@ function lookOf(name: string, args: JsonObject): Look | undefined {
 /** A call in one line, in the page's language: what is done, and to what. */
 export function useDescription({ call }: Action): { icon: LucideIcon; verb: string; subject: string } {
   const { verbs } = useWords(computerWords);
+  const chosen = useStore(language);
   const { name, summary } = call;
-  const [icon, verb, subject = summary.slice(name.length + 1)] = lookOf(name, objectOf(call.arguments)) ?? [
+  const args = objectOf(call.arguments);
+  const onCall = ON_CALL_LOOKS.get(name);
+  if (onCall) {
+    const about = onCall.about.flatMap((key) => textOf(args[key]) || []).join(" · ");
+    return { icon: onCall.icon, verb: onCall[chosen], subject: inOneLine(about) };
+  }
+  const [icon, verb, subject = summary.slice(name.length + 1)] = lookOf(name, args) ?? [
     name.startsWith("mcp_") ? Plug : Wrench,
     "use",
     summary.replace(/^mcp_|:$/g, ""),
   ];
-  return {
-    icon,
-    verb: verbs[verb],
-    subject: oneLine(textOf(subject), SUBJECT_CHARS).replace(/\p{Bidi_Control}/gu, "\ufffd"),
-  };
+  return { icon, verb: verbs[verb], subject: inOneLine(textOf(subject)) };
 }
+
+const inOneLine = (text: string) => oneLine(text, SUBJECT_CHARS).replace(/\p{Bidi_Control}/gu, "\ufffd");

@@ -4,24 +4,24 @@ import { api } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
-import { Code } from "../parts/code";
 import { StatusIcon } from "../parts/status";
 import { useTask } from "../task/context";
 import { Verdict } from "../task/verdict";
 import css from "./conversation.module.css";
 import { FileCards } from "./file-cards";
+import { Output } from "./output";
 import { words } from "./words";
 
 /** How an ended task stands, with what it hands back. */
 export function Outcome() {
   const t = useWords(words);
   const common = useWords(commonWords);
-  const { id, status, reason, answer, verifiedBy, files, output, checkFilesChanged = [] } = useTask();
+  const { id, status, reason, answer, verifiedBy, files, output, isOutputOfAgent, checkFilesChanged = [] } = useTask();
   const resume = useCommand(() => api.resume(id), { refreshes: ["tasks"] });
   const isDone = status === "completed";
   return (
     <Stack gap={10} py={3}>
-      {output !== undefined && <Code text={JSON.stringify(output, null, 2)} language="json" maxHeight={320} />}
+      <Output output={output} isOutputOfAgent={isOutputOfAgent} answer={answer} />
       <FileCards files={files} />
       {checkFilesChanged.length > 0 && (
         <Alert color="orange" p="xs" role="note" icon={<TriangleAlert size={18} />}>

@@ -13,10 +13,13 @@ export function Request({ item: { kind, text, diff } }: { item: PendingItem }) {
   if (kind !== "approval") return <p className={css.plain}>{text}</p>;
   if (diff) return <Diff patch={diff} maxHeight={MAX_HEIGHT} />;
   const tool = text.slice(0, text.indexOf(": "));
+  const details = text.slice(tool.length + 2);
+  // What is neither a command nor arguments is a change in words, with - and + before the lines that differ.
+  const language = LANGUAGES[tool] ?? (details.startsWith("{") ? "json" : "diff");
   return (
     <>
       <code className={css.tool}>{tool}</code>
-      <Code wraps isExact text={text.slice(tool.length + 2)} language={LANGUAGES[tool] ?? "json"} />
+      <Code wraps isExact text={details} language={language} />
     </>
   );
 }

@@ -1,3 +1,4 @@
+import { OPS_NAMES } from "@tenax/core/ops";
 import { defineWords } from "../base/words";
 
 export const doctorWords = defineWords(
@@ -26,6 +27,7 @@ export const doctorWords = defineWords(
       sandbox: "Sandbox",
       browser: "Browser",
       mcp: "MCP server",
+      ...OPS_NAMES,
       skills: "Skills",
       knowledge: "Knowledge",
       embeddings: "Embeddings",
@@ -55,6 +57,7 @@ export const doctorWords = defineWords(
       sandbox: "沙箱",
       browser: "浏览器",
       mcp: "MCP 服务器",
+      ...OPS_NAMES,
       skills: "技能",
       knowledge: "知识库",
       embeddings: "向量模型",
