@@ -1,0 +1,63 @@
+// The on-call agents as a user first meets them: with a small model, their runbooks, and the doctor.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { getEncoding } from "js-tiktoken";
+import { afterAll, expect, test } from "vitest";
+import { sharedTenax } from "../../support/fixtures.js";
+import { hertzbeat } from "../../support/hertzbeat.js";
+import { call, terminate } from "../../support/scripted-model.js";
+import { site } from "../../support/sites.js";
+
+const WINDOW = 8192;
+const tokenizer = getEncoding("o200k_base");
+const monitoring = await hertzbeat();
+const flink = await site((request, response) => {
+  response.statusCode = request.url === "/proxy/overview" ? 200 : 401;
+  response.end(JSON.stringify({ "flink-version": "2.2.0", taskmanagers: 2, "jobs-running": 1 }));
+});
+const gone = await site(() => {});
+await gone.stop();
+afterAll(() => Promise.all([monitoring.stop(), flink.stop()]));
+
+const tenax = sharedTenax({
+  env: { TENAX_CONTEXT_WINDOW: String(WINDOW), TENAX_PROMETHEUS_URL: gone.url },
+  toml: `[flink.prod]\nurl = "${flink.url}/proxy/#/overview"\n[flink.locked]\nurl = "${flink.url}"
+    [hertzbeat.main]\nurl = "${monitoring.url}/dashboard"\nuser = "admin"\npassword = "${monitoring.password}"`,
+});
+const CHECKPOINTS = "Checkpoints of the orders job keep failing.";
+
+test.each([
+  ["flink", CHECKPOINTS],
+  ["monitoring", "Disk usage is high on web-01. Why?"],
+])("the first request of %s has its runbook, and leaves half of a small window", async (agent, prompt) => {
+  const { task, of } = await tenax.run({ root: [terminate("blocked", "Enough.")] }, { agent, prompt });
+  expect(task.used?.[0].id).toMatch(`${agent}:`);
+  const tokens = tokenizer.encode(JSON.stringify(of("root")[0].body)).length;
+  console.log(agent, tokens, task.used, of("root")[0].tools);
+  expect(tokens).toBeLessThan(WINDOW / 2);
+});
+
+test("the runbooks are there for whoever names their collection, and for no one else", async () => {
+  const root = [call("search_knowledge", { query: "checkpoint" }), terminate("blocked", "Enough.")];
+  const own = await tenax.run({ root }, { agent: "flink", mode: "direct" });
+  expect(own.of("root")[1].last).toContain('<document id="flink:');
+  const other = await tenax.run({ root }, { prompt: CHECKPOINTS });
+  expect([other.task.used, other.of("root")[1].last]).toEqual([undefined, expect.stringContaining("no tool named")]);
+  expect((await tenax.client.knowledge.search({ q: "checkpoint" })).results).toEqual([]);
+  expect((await tenax.cli("knowledge", "ls")).stdout).toBe("");
+  expect((await tenax.cli("knowledge", "ls", "--collection", "flink")).stdout).toMatch(/^flink:\S+ +flink /);
+  expect((await tenax.client.knowledge.get(own.task.used[0].id)).collection).toBe("flink");
+});
+
+test("the doctor tries each server, and finds a misspelt collection", async () => {
+  mkdirSync(join(tenax.home, "agents"));
+  writeFileSync(join(tenax.home, "agents/x.md"), "---\ndescription: Helps.\nknowledge: [flink, flnk]\n---\nHelp.");
+  const { code, stdout } = await tenax.cli("doctor");
+  console.log(stdout);
+  expect(code).not.toBe(0);
+  expect(stdout).toMatch(/flink prod.*\/proxy: Flink 2\.2\.0/);
+  expect(stdout).toMatch(/flink locked.*refused access/);
+  expect(stdout).toMatch(/hertzbeat main.*\d+ monitors/);
+  expect(stdout).toMatch(/prometheus default.*cannot be reached/);
+  expect(stdout.match(/(?<=the collection )\w+(?= has no documents)/g)).toEqual(["flnk"]);
+});
