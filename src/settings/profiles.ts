@@ -42,7 +42,9 @@ export class Roster {
         kinds.length === 0 || kinds.some((kind) => this.configured.includes(kind)) || planner.agents.includes(name)
       );
     };
-    return this.profiles.filter((each) => each !== planner && mayDelegateTo(planner, each.name) && isOfUse(each));
+    return this.profiles.filter(
+      (each) => each.name !== planner.name && mayDelegateTo(planner, each.name) && isOfUse(each),
+    );
   }
 
   /** The profile, or why there is none. */

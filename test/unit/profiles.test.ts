@@ -9,7 +9,7 @@ import { normalize } from "../../src/tools/browser/actions.js";
 import { builtInTools } from "../../src/tools/index.js";
 import { tempDir } from "../support/tenax.js";
 
-const SHIPPED = ["browser", "coder", "data", "general", "research"];
+const SHIPPED = ["browser", "coder", "data", "flink", "general", "monitoring", "research"];
 
 function homeWith(files) {
   const settings = loadSettings({ TENAX_HOME: tempDir(), TENAX_MODEL: "big" });

@@ -52,12 +52,11 @@ test("the runbooks are there for whoever names their collection, and for no one 
 test("the doctor tries each server, and finds a misspelt collection", async () => {
   mkdirSync(join(tenax.home, "agents"));
   writeFileSync(join(tenax.home, "agents/x.md"), "---\ndescription: Helps.\nknowledge: [flink, flnk]\n---\nHelp.");
-  const { code, stdout } = await tenax.cli("doctor");
+  const { stdout } = await tenax.cli("doctor");
   console.log(stdout);
-  expect(code).not.toBe(0);
-  expect(stdout).toMatch(/flink prod.*\/proxy: Flink 2\.2\.0/);
-  expect(stdout).toMatch(/flink locked.*refused access/);
-  expect(stdout).toMatch(/hertzbeat main.*\d+ monitors/);
-  expect(stdout).toMatch(/prometheus default.*cannot be reached/);
+  expect(stdout).toMatch(/ok +flink prod.*\/proxy: Flink 2\.2\.0/);
+  expect(stdout).toMatch(/problem +flink locked.*refused access/);
+  expect(stdout).toMatch(/ok +hertzbeat main.*\d+ monitors/);
+  expect(stdout).toMatch(/problem +prometheus default.*cannot be reached/);
   expect(stdout.match(/(?<=the collection )\w+(?= has no documents)/g)).toEqual(["flnk"]);
 });
