@@ -28,12 +28,13 @@ const CHECKPOINTS = "Checkpoints of the orders job keep failing.";
 
 test.each([
   ["flink", CHECKPOINTS],
-  ["monitoring", "Disk usage is high on web-01. Why?"],
-])("the first request of %s has its runbook, and leaves half of a small window", async (agent, prompt) => {
+  ["flink", "订单作业积压了，延迟越来越高"],
+  ["monitoring", "为什么 web-01 在告警？"],
+  ["monitoring", "Which alert is firing, and why?"],
+])("the first request of %s for %j has its runbook, and leaves half of a small window", async (agent, prompt) => {
   const { task, of } = await tenax.run({ root: [terminate("blocked", "Enough.")] }, { agent, prompt });
   expect(task.used?.[0].id).toMatch(`${agent}:`);
   const tokens = tokenizer.encode(JSON.stringify(of("root")[0].body)).length;
-  console.log(agent, tokens, task.used, of("root")[0].tools);
   expect(tokens).toBeLessThan(WINDOW / 2);
 });
 
@@ -53,7 +54,6 @@ test("the doctor tries each server, and finds a misspelt collection", async () =
   mkdirSync(join(tenax.home, "agents"));
   writeFileSync(join(tenax.home, "agents/x.md"), "---\ndescription: Helps.\nknowledge: [flink, flnk]\n---\nHelp.");
   const { stdout } = await tenax.cli("doctor");
-  console.log(stdout);
   expect(stdout).toMatch(/ok +flink prod.*\/proxy: Flink 2\.2\.0/);
   expect(stdout).toMatch(/problem +flink locked.*refused access/);
   expect(stdout).toMatch(/ok +hertzbeat main.*\d+ monitors/);

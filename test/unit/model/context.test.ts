@@ -36,8 +36,9 @@ test.each([
   expect(ratio).toBeLessThan(1.55);
 });
 
-test("the default prompt and tools take at most 3,000 tokens", async () => {
-  const settings = loadSettings({ TENAX_HOME: import.meta.dirname });
+test("the default prompt and tools take at most 3,000 tokens, even with every agent on offer", async () => {
+  const url = "http://127.0.0.1:9";
+  const settings = loadSettings({ TENAX_HOME: import.meta.dirname, TENAX_FLINK_URL: url, TENAX_HERTZBEAT_URL: url });
   const roster = new Profiles(settings).read();
   const { ask, requests } = await wire([says("Hi.")]);
   const task = { spec: { agent: "general" }, state: {} };
