@@ -17,11 +17,15 @@ export function opsSource(settings: Settings): ToolSource {
   return {
     async list(_taskId, _signal, wanted) {
       const kinds = opsKindsIn(wanted?.tools ?? []);
+      const [first] = kinds.filter(isConfigured);
       // With no server at all the tools stay in view, and a call tells the user how to add one.
-      const idle = kinds.some(isConfigured) ? kinds.filter((kind) => !isConfigured(kind)) : [];
-      const lists = kinds.map(async (kind) =>
-        idle.includes(kind) ? (await toolsOf(kind)).map((tool) => ({ ...tool, lacksServer: true })) : toolsOf(kind),
-      );
+      const idle = first ? kinds.filter((kind) => !isConfigured(kind)) : [];
+      const lists = kinds.map(async (kind) => {
+        const tools = await toolsOf(kind);
+        if (!first || kind === first) return tools;
+        // A small window has no room for the schemas of two kinds.
+        return tools.map((tool) => ({ ...tool, isSecondary: true, lacksServer: idle.includes(kind) }));
+      });
       const instructions = idle.map(
         (kind) =>
           `No ${OPS_NAMES[kind]} is configured, so you have no ${kind}_ tools. A person can add [${kind}.NAME] to tenax.toml.`,

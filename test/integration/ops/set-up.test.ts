@@ -29,7 +29,7 @@ const CHECKPOINTS = "Checkpoints of the orders job keep failing.";
 test.each([
   ["flink", CHECKPOINTS],
   ["flink", "订单作业积压了，延迟越来越高"],
-  ["monitoring", "为什么 web-01 在告警？"],
+  ["monitoring", "正在告警的有哪些，原因是什么？"],
   ["monitoring", "Which alert is firing, and why?"],
 ])("the first request of %s for %j has its runbook, and leaves half of a small window", async (agent, prompt) => {
   const { task, of } = await tenax.run({ root: [terminate("blocked", "Enough.")] }, { agent, prompt });

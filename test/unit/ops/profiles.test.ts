@@ -61,3 +61,11 @@ test("an agent is not shown the tools of a server that it lacks, unless it has n
   expect(offer.instructions).toEqual([expect.stringContaining("[hertzbeat.NAME]")]);
   expect(JSON.stringify((await offerOf("monitoring", [])).shown)).toContain("hertzbeat_monitors");
 });
+
+test("in a small window, the second kind's tools are found when they are needed", async () => {
+  const { offer } = await offerOf("monitoring", OPS_KINDS);
+  const names = (room: number) => offer.definitions(room, { allowed: [] }).map(({ name }) => name);
+  expect(names(128_000)).toContain("prometheus_query");
+  expect(names(6500)).not.toContain("prometheus_query");
+  expect(JSON.stringify(offer.definitions(6500, { allowed: [] }))).toContain("prometheus_query");
+});
