@@ -107,7 +107,7 @@ async function madeAlready(api: Api, all: Monitor[], args: Args, app: string, va
   );
 }
 
-/** A server's error may quote what it was sent, and the journal masks only secrets of some length. */
+/** An error may quote what was sent. The journal would not recognize a key whose lines were joined. */
 function rethrowMasked(error: unknown, secrets: Secret[]): never {
   if (error instanceof Rejection)
     error.message = secrets

@@ -30,10 +30,14 @@ export const alerts = reading({
         // `instance` is the monitor's id in 1.7, and its address in 1.8.
         const { alertname, defineid, severity, instancename, instance, instancehost, ...labels } = alert.labels;
         const rule = rules.find(({ id, name }) => (defineid ? String(id) === defineid : name === alertname));
+        // A periodic rule's alert has the labels of its series instead.
+        const monitor = monitors.find(({ id, name }) =>
+          instancename ? name === instancename : String(id) === (labels.__monitor_id__ ?? instance),
+        );
         return {
-          ...{ status: alert.status, severity, rule: alertname, monitor: instancename },
+          ...{ status: alert.status, severity, rule: alertname, monitor: instancename ?? monitor?.name },
           address: instancehost ?? instance,
-          monitor_status: monitors.find(({ name }) => name === instancename)?.status,
+          monitor_status: monitor?.status,
           ...{ started_at: timeOf(alert.startAt), active_at: timeOf(alert.activeAt), ended_at: timeOf(alert.endAt) },
           ...{ times: alert.triggerTimes, message: alert.content, expression: rule?.expr },
           ...{ labels: pairsOf(labels), annotations: pairsOf(alert.annotations) },
@@ -53,7 +57,7 @@ export const alerts = reading({
         `on ${row.monitor ?? "no monitor"} (${[row.address, row.monitor_status].filter(Boolean).join(", ")})`,
         `since ${row.started_at ?? "an unknown time"}${row.ended_at ? ` until ${row.ended_at}` : ""}.`,
         `Message: ${JSON.stringify(oneLine(row.message, 200))}.`,
-        `Rule: ${row.expression ?? "not one of this server's"}`,
+        `Rule: ${row.expression ?? "deleted, or another system's"}`,
         row.labels && `[${row.labels}]`,
       ].join(" "),
     );

@@ -70,6 +70,7 @@ export async function findType(api: Api, given: string): Promise<string> {
     types,
     ({ app }) => plain(app) === plain(given),
     ({ labels }) => labels.some((label) => label !== "" && plain(label) === plain(given)),
+    ({ app }) => app === "website" && /^(web(service|page|app|服务)|网页)$/.test(plain(given)),
     has(plain(given)),
   );
   if (found[0] && found.length === 1) return found[0].app;

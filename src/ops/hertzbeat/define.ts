@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { sha256 } from "../../computer/hash.js";
 import { callKey } from "../../core/entries.js";
-import { ignoring, Refusal } from "../../core/errors.js";
+import { ignoring, messageOf, Refusal } from "../../core/errors.js";
 import { objectOf, textOf } from "../../core/json.js";
 import { withoutEmpty } from "../../tools/data/jobs.js";
 import { defineTool, type Observation, type Tool, type ToolContext } from "../../tools/tool.js";
@@ -68,7 +68,9 @@ export function writing<Args>(
       return change.text;
     },
     async run(args, context) {
-      const change = await tool.plan(apiFor(servers, args, context.signal), args);
+      const change = await tool
+        .plan(apiFor(servers, args, context.signal), args)
+        .catch((error) => Promise.reject(context.isRepeat ? inDoubt(error) : error));
       if ("done" in change) return { text: `${context.isRepeat ? "Done." : "Nothing was changed."} ${change.done}` };
       // An approval may wait for days, while others edit the rule, or a name comes to mean another monitor.
       const approved = await readFile(approvedFile(context), "utf8").catch(ignoring("ENOENT"));
@@ -77,7 +79,13 @@ export function writing<Args>(
           "conflict",
           "HertzBeat has changed since this was put up for approval, so nothing was written. Call again for a new approval.",
         );
-      return { text: await change.apply() };
+      const text = await change
+        .apply()
+        .catch((error) => Promise.reject(error instanceof Refusal ? error : inDoubt(error)));
+      return { text };
     },
   });
 }
+
+const inDoubt = (error: unknown) =>
+  new Error(`${messageOf(error)}\nThe change may have been stored. The same call finds out, and never makes it twice.`);

@@ -67,7 +67,7 @@ export function fillForm(form: FormField[], given: JsonObject): Values {
   Object.assign(values, splitAddress(form, values));
   for (const field of form) {
     const value = values[field.field] ?? defaultOf(field);
-    const fault = value ? faultOf(field, value) : field.required && `is missing (${describeField(field)}). Ask for it`;
+    const fault = value ? faultOf(field, value) : field.required && `is missing. Ask for ${describeField(field)}`;
     if (fault) faults.push(`${field.field} ${fault}`);
     if (value) values[field.field] = value;
   }

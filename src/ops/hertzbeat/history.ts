@@ -46,7 +46,9 @@ export const history = reading({
 
     const title = `${describeMetric(metric)} of ${describeMonitor(monitor)}, last ${span}`;
     if (!points.some(({ value }) => value))
-      return { text: `${title}: NO DATA, which is neither zero nor healthy. The monitor is ${monitor.status}.` };
+      return {
+        text: `${title}: NO DATA, which is neither zero nor healthy. The monitor is ${monitor.status}. HertzBeat also answers so when its store fails.`,
+      };
     const bySeries = [...new Set(points.map(({ series }) => series))];
     const hasSeries = bySeries.length > 1;
     const rows = points.map(({ time, series, value }) => ({ time: timeOf(time), ...(hasSeries && { series }), value }));

@@ -64,7 +64,9 @@ export function realtimeExpression({ app, monitors, condition }: Watch): string 
 function comparison({ metric, operator, value }: Condition): string {
   const field = identifier(metric.field);
   if (metric.isNumber) return `${field} ${operator} ${value}`;
-  return `${operator === "!=" ? "!" : ""}${operator === "contains" ? "contains" : "equals"}(${field},${quoted(value)})`;
+  const test = `${operator === "contains" ? "contains" : "equals"}(${field},${quoted(value)})`;
+  // A missing value differs from every text.
+  return operator === "!=" ? `exists(${field}) && !${test}` : test;
 }
 
 /** PromQL on HertzBeat's store. Each store names the series in its own way, so the server is asked which has data. */
