@@ -34,6 +34,8 @@ export const alerts = reading({
         const monitor = monitors.find(({ id, name }) =>
           instancename ? name === instancename : String(id) === (labels.__monitor_id__ ?? instance),
         );
+        // Nothing resolves an alert once its rule or its monitor is deleted.
+        const isOrphan = alert.status === "firing" && defineid && (!rule || (instancename && !monitor));
         return {
           ...{ status: alert.status, severity, rule: alertname, monitor: instancename ?? monitor?.name },
           address: instancehost ?? instance,
@@ -41,6 +43,9 @@ export const alerts = reading({
           ...{ started_at: timeOf(alert.startAt), active_at: timeOf(alert.activeAt), ended_at: timeOf(alert.endAt) },
           ...{ times: alert.triggerTimes, message: alert.content, expression: rule?.expr },
           ...{ labels: pairsOf(labels), annotations: pairsOf(alert.annotations) },
+          note: isOrphan
+            ? "STALE: its rule or monitor is deleted or renamed, so it says nothing about now."
+            : undefined,
         };
       })
       .filter(mentions(search));
@@ -56,10 +61,13 @@ export const alerts = reading({
         `${row.status}, ${row.severity ?? "no severity"}: ${JSON.stringify(row.rule ?? "")}`,
         `on ${row.monitor ?? "no monitor"} (${[row.address, row.monitor_status].filter(Boolean).join(", ")})`,
         `since ${row.started_at ?? "an unknown time"}${row.ended_at ? ` until ${row.ended_at}` : ""}.`,
+        row.note,
         `Message: ${JSON.stringify(oneLine(row.message, 200))}.`,
-        `Rule: ${row.expression ?? "deleted, or another system's"}`,
+        `Rule: ${row.expression ?? "unknown"}`,
         row.labels && `[${row.labels}]`,
-      ].join(" "),
+      ]
+        .filter(Boolean)
+        .join(" "),
     );
     return withTable(context, api, ["alerts", status, search], rows, () => [head, bullets(lines, 15), note]);
   },

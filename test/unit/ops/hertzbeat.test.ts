@@ -113,6 +113,8 @@ describe.each(["1.7.3", "1.8.0"])("HertzBeat %s", (version) => {
     expect((await call("alerts")).text).toMatch(
       /^2 firing.*\n- firing, emergency: "Host down" on db-host.*\n.* web-01 \(192.0.2.10.*usage > 90.*\nDown, with no alert firing: docs\./,
     );
+    hb.rules.shift();
+    expect((await call("alerts")).text.match(/^.*STALE/gm)).toEqual([expect.stringContaining("High CPU")]);
   });
 
   test("a rule is built in the metric's unit, fires for its monitors alone, and is made once", async () => {
