@@ -70,7 +70,9 @@ export async function provoke(cluster, names, say) {
     cases.map(async (each) => {
       const job = await find(cluster, each.job);
       await each.provoke?.(job, cluster);
-      await cluster.until(`${each.name} to show`, () => each.shows(job));
+      await cluster.until(`${each.name} to show`, async () => (await hasFailed(job)) || each.shows(job));
+      if (each.shows !== hasFailed && (await hasFailed(job)))
+        throw new Error(`${each.job} failed, which is not its case. The machine may be too busy: try fewer cases.`);
       say(`  ${each.name}`);
     }),
   );

@@ -36,6 +36,9 @@ const configOf = (folder, restPort, rpcPort) => ({
   "io.tmp.dirs": folder,
   "web.tmpdir": folder,
   "jobstore.expiration-time": 7 * 24 * 3600,
+  // With the default of 10 s, a busy machine adds failures of its own.
+  "pekko.ask.timeout": "2 min",
+  "taskmanager.slot.timeout": "2 min",
   // These four make things show in seconds. Small buffers fill soon, and then press back.
   "cluster.registration.error-delay": 500,
   "heartbeat.interval": 2000,
@@ -105,8 +108,10 @@ export class Cluster {
   async get(path) {
     const response = await fetch(this.url + path);
     const text = await response.text();
-    if (!response.ok) throw new Error(`${path} answered ${response.status}: ${text.slice(0, 200)}`);
-    return response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text;
+    const reply = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text;
+    if (response.ok) return reply;
+    const { status } = response;
+    throw new Error(`${path} answered ${status}: ${text.slice(0, 200)}`, { cause: { status, errors: reply.errors } });
   }
 
   /** An error counts as not yet, since routes answer with errors while things start. */

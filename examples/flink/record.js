@@ -81,9 +81,7 @@ class Reader {
     for (const { id } of [...history, latest.completed, latest.failed].filter(Boolean)) {
       const details = `${job}/checkpoints/details/${id}`;
       if (["COMPLETED", "FAILED"].includes(this.#known.get(details)?.status)) continue;
-      // Flink answers 404 for one that has left its history, as the replay does for one that is not recorded.
-      const paths = [details, ...vertices.map((vertex) => `${details}/subtasks/${vertex.id}`)];
-      await Promise.allSettled(paths.map((path) => this.#read(path)));
+      await this.#readAll(details, ["", ...vertices.map((vertex) => `/subtasks/${vertex.id}`)]);
     }
   }
 
@@ -106,8 +104,13 @@ class Reader {
     return Promise.all(paths.map((path) => this.#read(base + path)));
   }
 
+  /** Flink's own errors are replies too, such as 2.2's for the back pressure of a job that is restarting. */
   async #read(path) {
-    return this.#keep(path, await this.cluster.get(path));
+    const reply = await this.cluster.get(path).catch((error) => {
+      if (error.cause?.status) return error.cause;
+      throw error;
+    });
+    return this.#keep(path, reply);
   }
 
   #keep(path, reply) {

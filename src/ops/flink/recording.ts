@@ -2,7 +2,7 @@
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { z } from "zod";
-import { objectsOf, textOf } from "../../core/json.js";
+import { objectOf, objectsOf, textOf } from "../../core/json.js";
 import { Connection } from "../connection.js";
 
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -46,8 +46,9 @@ async function samplesIn(gzipped: Uint8Array) {
 }
 
 function answer(replies: Record<string, unknown>, { pathname, searchParams }: URL): Response {
-  const reply = replies[decodeURIComponent(pathname)];
-  if (reply === undefined) return Response.json({ errors: [`Not found: ${pathname}`] }, { status: 404 });
+  const reply = replies[decodeURIComponent(pathname)] ?? { status: 404, errors: [`Not found: ${pathname}`] };
+  const { status, errors } = objectOf(reply);
+  if (errors) return Response.json({ errors }, { status: Number(status) });
   if (typeof reply === "string") return new Response(reply);
   return Response.json(pathname.endsWith("/metrics") ? selectMetrics(reply, searchParams) : reply);
 }
