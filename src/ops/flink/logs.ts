@@ -71,22 +71,24 @@ export async function searchLogs(job: Job, text = ""): Promise<string> {
   };
   const workers = await workersOf(job);
   const processes = [JOB_MANAGER, ...workers.slice(0, MAX_WORKERS)];
+  const marks = [job.id, ...job.vertices.map(({ name }) => ` ${name} (`)];
   let total = 0;
   const results = await inBatches(processes, async (process) => {
     // Entries that differ only in their numbers are one kind. The map is in the order in which they were last seen.
-    const kinds = new Map<string, { times: number; text: string }>();
+    const kinds = new Map<string, { times: number; text: string; isOwn: boolean }>();
     const missing = await scanLog(cluster, process, (entry) => {
       if (!fits(entry)) return;
       total++;
       const line = oneLine(entry.line.replace(/\b(?:[a-z]\w*\.){3,}(?=[A-Z])|\[\] |\([0-9a-f_]{60,}\) /g, ""), 240);
       const text = entry.trace.includes("\tat ") ? `${line} Cause: ${deepestCause(entry.trace).text}` : line;
-      const kind = text.replace(/[0-9a-f]*\d[0-9a-f]*/g, "0");
+      const isOwn = marks.some((mark) => entry.line.includes(mark));
+      const kind = isOwn + text.replace(/[0-9a-f]*\d[0-9a-f]*/g, "0");
       const times = (kinds.get(kind)?.times ?? 0) + 1;
       kinds.delete(kind);
-      kinds.set(kind, { times, text });
+      kinds.set(kind, { times, text, isOwn });
       if (kinds.size > MAX_KINDS) kinds.delete(kinds.keys().next().value ?? "");
     });
-    return { process, missing, kinds: [...kinds.values()].reverse() };
+    return { process, missing, kinds: [...kinds.values()].reverse().sort((a, b) => Number(b.isOwn) - Number(a.isOwn)) };
   });
   const missing = results.flatMap((result) => result.missing);
   if (workers.length > MAX_WORKERS) missing.push(`the logs of ${workers.length - MAX_WORKERS} more TaskManagers.`);
@@ -96,13 +98,15 @@ export async function searchLogs(job: Job, text = ""): Promise<string> {
   const read = count(results.filter((result) => result.missing.length === 0).length, "whole log");
   return paragraphs(
     total > 0
-      ? `Found ${sought} ${count(total, "time")} in ${read}. The newest come first. All jobs of a cluster share these logs.`
+      ? `Found ${sought} ${count(total, "time")} in ${read}. All jobs share these logs: [?] marks an entry that does not name this job or its operators.`
       : `No entry has ${sought}, in ${read}. Rolled-over files were not searched.`,
     missing.map((what) => `Missing: ${what}`).join("\n"),
     ...found.map(({ process, kinds }) =>
       [
         `${process.name}${kinds.length > each ? ` (${each} of ${kinds.length} kinds)` : ""}:`,
-        ...kinds.slice(0, each).map(({ times, text }) => `- ${times > 1 ? `${times} like: ` : ""}${text}`),
+        ...kinds
+          .slice(0, each)
+          .map(({ times, text, isOwn }) => `- ${isOwn ? "" : "[?] "}${times > 1 ? `${times} like: ` : ""}${text}`),
       ].join("\n"),
     ),
   );

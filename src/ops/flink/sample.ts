@@ -52,14 +52,15 @@ export function sample(job: Job): Promise<VertexSample[]> {
     const path = `${job.path}/vertices/${vertex.id}`;
     const at = cluster.clock.now();
     const { subtasks } = await cluster.get(path, vertexSchema);
-    const pressure = await cluster.get(`${path}/backpressure`, pressureSchema);
+    // Flink 2.2 answers with HTTP 500 at times, which leaves the load missing and the counts good.
+    const pressure = await cluster.get(`${path}/backpressure`, pressureSchema).catch(() => undefined);
     const ids = (await cluster.get(`${path}/subtasks/metrics`, aggregatesSchema)).map(({ id }) => id);
     const metrics = new Map<string, Aggregate>();
     for (const get of joinedInParts(ids.filter((id) => WANTED.test(id))))
       for (const each of await cluster.get(`${path}/subtasks/metrics`, aggregatesSchema, { get }))
         metrics.set(each.id, each);
     const loadOf = (index: number) => {
-      const { ratio, busyRatio, idleRatio } = pressure.subtasks.find(({ subtask }) => subtask === index) ?? {};
+      const { ratio, busyRatio, idleRatio } = pressure?.subtasks.find(({ subtask }) => subtask === index) ?? {};
       // A metric that is missing is given as 0, but the three of a real task add up to 1. An old source has no busy time.
       const isKnown = ratio || busyRatio || idleRatio || (ratio === 0 && busyRatio === undefined);
       return isKnown ? { busy: busyRatio, backPressured: ratio } : {};

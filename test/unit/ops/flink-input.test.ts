@@ -124,7 +124,7 @@ test("a long log gives a short digest, and its search text is no pattern", async
   const { url } = await flink(JOBS, [...lines, "x".repeat(3_000_000), "2026-01-01 10:00:01 ERROR 写入失败"].join("\n"));
   const search = async (text) => (await ask(tomlOf({ prod: url }), "flink_logs", { job: "fraud", text })).text;
   const warnings = await search();
-  expect(warnings).toMatch(/50001 times.*写入失败\n- 50000 like: .*retry 49999/s);
+  expect(warnings).toMatch(/50001 times.*写入失败\n- \[\?] 50000 like: .*retry 49999/s);
   expect(warnings.length).toBeLessThan(500);
   expect(await search("(A+)+")).toContain("50000 times");
   expect(await search("retry.*")).toMatch(/^No entry has/);
