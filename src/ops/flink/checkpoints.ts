@@ -95,11 +95,13 @@ function describePhases({ name, size, lacking, delay, alignment, sync, async }: 
 }
 
 /** The API gives only a failure's outermost message, and nothing of one that came before the checkpoint began. */
-async function lastInLog(job: Job) {
+async function lastInLog(job: Job, isSinceCompleted: boolean) {
   let last: { line: string; trace: string } | undefined;
   const missing = await scanLog(job.cluster, JOB_MANAGER, (entry) => {
     const { line, trace } = entry;
-    if (!line.includes(job.id) || !/Failed to trigger|Decline checkpoint|expired before/i.test(line)) return;
+    if (!line.includes(job.id)) return;
+    if (isSinceCompleted && line.includes("Completed checkpoint")) last = undefined;
+    if (!/Failed to trigger|Decline checkpoint|expired before/i.test(line)) return;
     if (!INCIDENTAL.test(trace ? deepestCause(trace).text : line)) last = entry;
   });
   const messages = last?.trace.replace(/^\s.*$/gm, "") ?? "";
@@ -151,9 +153,12 @@ export async function checkpointsDigest(job: Job, flowOf: () => Promise<Flow | u
       : [];
   if (job.state === "FINISHED" || job.state === "CANCELED") return { summary, details };
 
-  const logged = failed || hasUnlisted ? await lastInLog(job) : undefined;
+  const logged = failed || hasUnlisted ? await lastInLog(job, failed === since[0]) : undefined;
   const isUnexplained = hasUnlisted && job.state === "RUNNING" && logged?.missing.length;
-  if (!failed && !slow && !logged?.reason && !isUnexplained) return { summary, details, missing: logged?.missing };
+  if (!failed && !slow && !logged?.reason && !isUnexplained) {
+    if (counts.failed > 0) summary.push("Those failures are past, or came with a start or stop of the job.");
+    return { summary, details, missing: logged?.missing };
+  }
 
   const reason = logged?.reason ?? oneLine(failed?.failure_message ?? "not known", 200);
   const evidence = `${reason}\n${logged?.messages}`;
