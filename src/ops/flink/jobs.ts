@@ -122,7 +122,7 @@ function matching(jobs: Listed[], given: string): Listed[] {
     ({ name, cluster }) => [name, cluster.name + name].some((each) => plain(each) === plain(text)),
     ({ name }) => plain(text) !== "" && plain(name).includes(plain(text)),
     ({ jid }) => text.length >= 4 && jid.startsWith(text),
-    ({ name }) => words.length > 0 && words.every((word) => plain(name).includes(word)),
+    ({ name }) => words.length > 0 && words.every((word) => plain(name).includes(word.replace(/(?<=...)s$/, ""))),
   ];
   return readings.map((fits) => jobs.filter(fits)).find((found) => found.length > 0) ?? [];
 }

@@ -52,6 +52,7 @@ test.each([
   ["Order totals", /id bb220000/],
   ["AA11", /id aa110000/],
   ["totals-EU", /id cc330000/],
+  ["the EU orders job", /id cc330000/],
   ["订单任务", /id dd440000/],
   ["the scoring fraud job", /id ee550000/],
   ["order", /^2 jobs fit "order". Ask the user.*\n.*cc330000.*\n.*bb220000.*$/],
