@@ -21,9 +21,9 @@ const FUNCTIONS = {
   exists: (value) => value !== undefined && value !== null && value !== "",
 };
 
-/** The JEXL that a threshold needs is also JavaScript. Throws if `expr` is malformed. A missing value matches nothing. */
+/** The JEXL that a threshold needs is JavaScript, but for `or`. Throws if `expr` is malformed. A missing value matches nothing. */
 export function compile(expr) {
-  const evaluate = new Function("scope", `with (scope) return (${expr});`);
+  const evaluate = new Function("scope", `with (scope) return (${expr.replaceAll(") or ", ") || ")});`);
   return (values) => {
     const known = Object.entries(values).filter(([, value]) => value !== null);
     try {
@@ -36,3 +36,16 @@ export function compile(expr) {
 
 export const render = (template, values) =>
   template?.replace(/\$\{(\w+)\}/g, (_, name) => values[name] ?? "NullValue") ?? null;
+
+/** Knows only `promql('name{label="value"} or ...') > number`. */
+export function readPeriodic(expr) {
+  const [, series = "", comparison = "> 0"] = /^promql\('(.*)'\) (.+)$/.exec(expr) ?? [];
+  const selectors = [...series.matchAll(/(\w+)\{(.*?)\}/g)].map(([, name, labels]) => [
+    ["__name__", name],
+    ...[...labels.matchAll(/(\w+)="(.*?)"/g)].map((found) => found.slice(1)),
+  ]);
+  return {
+    selects: (labels) => selectors.some((pairs) => pairs.every(([name, value]) => labels[name] === value)),
+    holds: (value) => compile(`value ${comparison}`)({ value }),
+  };
+}

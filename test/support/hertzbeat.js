@@ -1,7 +1,8 @@
-// A fake HertzBeat, 1.7 or 1.8, with the real one's traps. It dials nothing but a website on 127.0.0.1.
+// A fake HertzBeat, 1.7 or 1.8, with the real one's traps. It dials nothing but websites and webhooks on 127.0.0.1.
 import { randomUUID } from "node:crypto";
 import { APPS, DOWN, MONITORS, PAUSED, UP } from "./hertzbeat-data.js";
-import { compile, isSelected, labelPairs, render } from "./hertzbeat-rules.js";
+import { compile, isSelected, labelPairs, readPeriodic, render } from "./hertzbeat-rules.js";
+import { notify } from "./hertzbeat-webhook.js";
 import { site } from "./sites.js";
 import { gate } from "./wait.js";
 
@@ -19,7 +20,7 @@ class Failure extends Error {
   }
 }
 
-/** `periodic` gives it a store that runs PromQL, which a default HertzBeat lacks. */
+/** `periodic` gives it a store that runs PromQL, which a default HertzBeat lacks: "victoria-metrics", or an empty one. */
 export async function hertzbeat(options) {
   const fake = new FakeHertzBeat(options);
   const { url, stop } = await site((request, response) => fake.serve(request, response));
@@ -36,17 +37,22 @@ class FakeHertzBeat {
   monitors = [];
   rules = [];
   alerts = [];
+  #receivers = [];
+  #notices = [];
   #tokens = new Set();
   #refreshTokens = new Set();
   /** By a monitor's id: its `params`, and its `samples` of `{ time, rows }`, oldest first. */
   #stores = new Map();
   #matches = new Map();
+  /** The ids of rules that were saved again. 1.7 schedules a periodic rule only then. */
+  #resaved = new Set();
   #failures = [];
   #hold;
 
   constructor({ version = "1.8.0", periodic = false, now = Date.now() } = {}) {
     Object.assign(this, { version, periodic, isOld: version.startsWith("1.7") });
     this.realtimeType = this.isOld ? "realtime" : "realtime_metric";
+    this.periodicType = this.isOld ? "periodic" : "periodic_metric";
     for (const { host, port, rows, ...monitor } of MONITORS) {
       const params = Object.entries({ host, port }).map(([field, value]) => ({ field, paramValue: String(value) }));
       this.#store({ ...monitor, host, instance: host, intervals: 300 }, params, rows ? past(rows, now) : []);
@@ -58,11 +64,16 @@ class FakeHertzBeat {
     };
     const cpu = rule("High CPU", 'equals(__metrics__,"cpu") && usage > 90', "critical", "CPU is high");
     const down = rule("Host down", 'equals(__available__,"down")', "emergency", "The host is down");
-    this.#raise(cpu, this.monitor("web-01"), {}, "CPU of web-01 is at 91.5%", now - 20 * MINUTE);
-    this.#raise(down, this.monitor("db-host"), {}, "db-host does not answer", now - HOUR);
+    this.#raise(cpu, this.#alertLabels(cpu, this.monitor("web-01")), "CPU of web-01 is at 91.5%", now - 20 * MINUTE);
+    this.#raise(down, this.#alertLabels(down, this.monitor("db-host")), "db-host does not answer", now - HOUR);
     // They changed last, so they fill the first page.
     for (const monitor of this.monitors.slice(2, 11)) {
-      const alert = this.#raise(down, monitor, {}, `${monitor.name} does not answer`, now - 2 * HOUR);
+      const alert = this.#raise(
+        down,
+        this.#alertLabels(down, monitor),
+        `${monitor.name} does not answer`,
+        now - 2 * HOUR,
+      );
       Object.assign(alert, { status: "resolved", endAt: now - 10 * MINUTE });
     }
   }
@@ -100,8 +111,9 @@ class FakeHertzBeat {
     return isSelected(rule, this.realtimeType, monitor, { name: group, isFirst });
   }
 
-  /** One round of collection, after which real-time rules fire or resolve. */
+  /** One round of collection, after which rules fire or resolve. Webhooks hear again of all that still fires. */
   async collect() {
+    const wasFiring = this.alerts.filter(({ status }) => status === "firing");
     for (const monitor of this.monitors.filter(({ status }) => status !== PAUSED)) {
       const { params, samples } = this.#stores.get(monitor.id);
       if (isOwnSite(monitor, params)) {
@@ -114,6 +126,18 @@ class FakeHertzBeat {
           for (const row of (monitor.status === UP && samples.at(-1)?.rows[name]) || [[]])
             this.#evaluate(rule, monitor, name, fields, row);
     }
+    const isScheduled = ({ id, type, enable }) =>
+      this.periodic && enable && type === this.periodicType && (!this.isOld || this.#resaved.has(id));
+    for (const rule of this.rules.filter(isScheduled))
+      for (const { __value__, ...labels } of this.#query(rule.expr)) {
+        const own = { defineid: String(rule.id), alertname: rule.name, ...rule.labels, ...labels };
+        this.#settle(rule, own, __value__ !== null, { __value__, ...labels });
+      }
+    for (const alert of this.alerts.filter((each) => each.status === "firing" || wasFiring.includes(each)))
+      for (const { receiverId, labels } of this.#notices)
+        if (Object.entries(labels ?? {}).every(([name, value]) => alert.labels[name] === value))
+          for (const receiver of this.#receivers.filter(({ id }) => receiverId.includes(id)))
+            await notify(receiver, alert, this.isOld);
   }
 
   async serve({ method, url, headers: { authorization }, body }, response) {
@@ -217,12 +241,18 @@ class FakeHertzBeat {
       return { hasPromqlExecutor: this.periodic, hasSqlExecutor: false, availableExecutors };
     },
     "GET /api/alert/define/preview/*": ({ query }) => {
-      if (!this.periodic && query.type === (this.isOld ? "periodic" : "periodic_metric"))
-        throw new Failure(1, "No query executor found");
-      return [];
+      if (query.type !== this.periodicType) return [];
+      if (!this.periodic) throw new Failure(1, "No query executor found");
+      return this.#query(query.expr);
     },
-    "POST /api/alert/define": ({ body }) => this.#saveRule(body) && this.#written("Add success"),
-    "PUT /api/alert/define": ({ body }) => this.#saveRule(body, body.id) && this.#written("Modify success"),
+    "POST /api/alert/define": ({ body }) => this.#written(this.#saveRule(body)),
+    "PUT /api/alert/define": ({ body }) => this.#written(this.#saveRule(body, body.id)),
+    "POST /api/notice/receiver": ({ body }) => append(this.#receivers, body),
+    "POST /api/notice/rule": ({ body }) => append(this.#notices, body),
+    "GET /api/notice/receivers": ({ query }) => page(this.#receivers, query),
+    "GET /api/notice/rules": ({ query }) => page(this.#notices, query),
+    "DELETE /api/notice/receiver/*": (_, id) => remove(this.#receivers, id),
+    "DELETE /api/notice/rule/*": (_, id) => remove(this.#notices, id),
     "DELETE /api/monitor/*": (_, id) => remove(this.monitors, id),
     "DELETE /api/alert/define/*": (_, id) => remove(this.rules, id),
   };
@@ -366,8 +396,10 @@ class FakeHertzBeat {
     if (!this.isOld && rule.type === "periodic_metric" && !rule.period) throw new Error("The period is null");
     const blank = { period: null, times: null, labels: {}, annotations: null, datasource: null, enable: true };
     const at = this.rules.findIndex((each) => each.id === id);
-    if (at >= 0) return this.rules.splice(at, 1, { ...blank, ...rule });
-    return this.rules.push({ ...blank, ...rule, id: (this.rules.at(-1)?.id ?? 0) + 1 });
+    if (at < 0) return append(this.rules, { ...blank, ...rule });
+    this.rules[at] = { ...blank, ...rule };
+    this.#resaved.add(id);
+    return "Modify success";
   }
 
   #evaluate(rule, monitor, group, fields, row) {
@@ -378,13 +410,34 @@ class FakeHertzBeat {
       ...Object.fromEntries(fields.map(({ name }, index) => [name, row[index] ?? null])),
     };
     const labels = rule.expr.includes("__available__") ? {} : labelsOf(fields, row);
-    const fingerprint = fingerprintOf(this.#alertLabels(rule, monitor, labels));
+    this.#settle(rule, this.#alertLabels(rule, monitor, labels), compile(rule.expr)(values), values);
+  }
+
+  /** The series as VictoriaMetrics has them. One that fails the comparison has the value null. */
+  #query(expr) {
+    if (this.periodic !== "victoria-metrics") return [];
+    const { selects, holds } = readPeriodic(expr);
+    return this.monitors.flatMap(({ id, app, host, instance }) => {
+      const place = this.isOld ? { instance: String(id), host } : { instance, __monitor_id__: String(id) };
+      const rows = this.#stores.get(id)?.samples.at(-1)?.rows ?? {};
+      return APPS[app].groups.flatMap(({ name, fields }) =>
+        (rows[name] ?? []).flatMap((row) =>
+          fields.flatMap((field, at) => {
+            const labels = { __name__: `${name}_${field.name}`, job: app, ...place, ...labelsOf(fields, row) };
+            return selects(labels) ? { ...labels, __value__: holds(row[at]) ? row[at] : null } : [];
+          }),
+        ),
+      );
+    });
+  }
+
+  #settle(rule, labels, isMatch, values) {
+    const fingerprint = fingerprintOf(labels);
     const firing = this.alerts.find((each) => each.fingerprint === fingerprint && each.status === "firing");
-    const times = compile(rule.expr)(values) ? (this.#matches.get(fingerprint) ?? 0) + 1 : 0;
+    const times = isMatch ? (this.#matches.get(fingerprint) ?? 0) + 1 : 0;
     this.#matches.set(fingerprint, times);
     if (firing && times === 0) Object.assign(firing, { status: "resolved", endAt: Date.now() });
-    if (!firing && times >= (rule.times ?? 1))
-      this.#raise(rule, monitor, labels, render(rule.template, values), Date.now());
+    if (!firing && times >= (rule.times ?? 1)) this.#raise(rule, labels, render(rule.template, values), Date.now());
   }
 
   #alertLabels(rule, { id, name, host, instance, labels }, rowLabels) {
@@ -393,8 +446,7 @@ class FakeHertzBeat {
     return { ...own, ...place, ...rule.labels, ...labels, ...rowLabels };
   }
 
-  #raise(rule, monitor, rowLabels, content, startAt) {
-    const labels = this.#alertLabels(rule, monitor, rowLabels);
+  #raise(rule, labels, content, startAt) {
     this.alerts.push({
       ...{ id: this.alerts.length + 1, fingerprint: fingerprintOf(labels), labels, annotations: {}, content },
       ...{ status: "firing", triggerTimes: rule.times ?? 1, startAt, activeAt: startAt, endAt: null },
@@ -453,6 +505,11 @@ function searchWords(search) {
   } catch {
     throw new Failure(1, "Failed to parse search parameter");
   }
+}
+
+function append(list, item) {
+  list.push({ ...item, id: (list.at(-1)?.id ?? 0) + 1 });
+  return "Add success";
 }
 
 function remove(list, id) {
