@@ -11,6 +11,9 @@ import { alertShape, SEVERITIES } from "./shapes.js";
 const mentions = (search: string | undefined) => (row: object) =>
   !search || Object.values(row).join(" ").toLowerCase().includes(search.toLowerCase());
 
+const withoutInternal = (labels: object) =>
+  Object.fromEntries(Object.entries(labels).filter(([name]) => !name.startsWith("__")));
+
 const rankOf = (severity = "") => (SEVERITIES as readonly string[]).concat(severity).indexOf(severity);
 
 export const alerts = reading({
@@ -42,7 +45,7 @@ export const alerts = reading({
           monitor_status: monitor?.status,
           ...{ started_at: timeOf(alert.startAt), active_at: timeOf(alert.activeAt), ended_at: timeOf(alert.endAt) },
           ...{ times: alert.triggerTimes, message: alert.content, expression: rule?.expr },
-          ...{ labels: pairsOf(labels), annotations: pairsOf(alert.annotations) },
+          ...{ labels: pairsOf(withoutInternal(labels)), annotations: pairsOf(alert.annotations) },
           note: isOrphan
             ? "STALE: its rule or monitor is deleted or renamed, so it says nothing about now."
             : undefined,

@@ -15,8 +15,8 @@ interface Common<Args> extends Pick<Tool<Args>, "name" | "description" | "headli
   schema: z.ZodObject & z.ZodType<Args>;
 }
 
-/** What is there already, or else what would change and the way to do it. */
-export type Change = { done: string } | { text: string; apply(): Promise<string> };
+/** What is there already, with what a crash may have left undone; or else what would change, and the way to do it. */
+export type Change = { done: string; finish?(): Promise<void> } | { text: string; apply(): Promise<string> };
 
 export const labelsArgument = z.record(z.string().min(1).max(100), z.string().max(200)).optional();
 
@@ -71,7 +71,10 @@ export function writing<Args>(
       const change = await tool
         .plan(apiFor(servers, args, context.signal), args)
         .catch((error) => Promise.reject(context.isRepeat ? inDoubt(error) : error));
-      if ("done" in change) return { text: `${context.isRepeat ? "Done." : "Nothing was changed."} ${change.done}` };
+      if ("done" in change) {
+        if (context.isRepeat) await change.finish?.();
+        return { text: `${context.isRepeat ? "Done." : "Nothing was changed."} ${change.done}` };
+      }
       // An approval may wait for days, while others edit the rule, or a name comes to mean another monitor.
       const approved = await readFile(approvedFile(context), "utf8").catch(ignoring("ENOENT"));
       if (approved && approved !== sha256(change.text))

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Refusal } from "../../core/errors.js";
+import { messageOf, Refusal } from "../../core/errors.js";
 import type { Connections } from "../connection.js";
 import type { Api } from "./api.js";
 import { describeMonitor, dialectOf, findType, monitorsOf, rulesOf } from "./catalogue.js";
@@ -69,7 +69,9 @@ async function plan(api: Api, args: Args): Promise<Change> {
   const keys = Object.keys({ ...after, ...before });
   const shown = Object.entries(after).map(([key, value]) => `  ${key}: ${value}`);
   const state = [`${title}${meaning}`, ...shown].join("\n");
-  if (before && keys.every((key) => before[key] === after[key])) return { done: `It is there: the ${state}` };
+  // Only 1.7 has this type.
+  const finish = draft.type === "periodic" ? () => schedule(api, args.name) : undefined;
+  if (before && keys.every((key) => before[key] === after[key])) return { done: `It is there: the ${state}`, finish };
 
   const changes = keys.flatMap((key) =>
     before?.[key] === after[key]
@@ -81,9 +83,21 @@ async function plan(api: Api, args: Args): Promise<Change> {
     async apply() {
       const body = { annotations: {}, ...old, name: args.name, ...draft };
       await api.call("/api/alert/define", z.unknown(), { method: old ? "PUT" : "POST", body });
+      if (!old) await finish?.();
       return `${old ? "Changed" : "Added"} the ${state}`;
     },
   };
+}
+
+/** 1.7 tries to schedule a new periodic rule before it has an id, and so never runs it until it is saved again. */
+async function schedule(api: Api, name: string): Promise<void> {
+  try {
+    const body = (await rulesOf(api)).find((rule) => rule.name === name);
+    await api.call("/api/alert/define", z.unknown(), { method: "PUT", body });
+  } catch (error) {
+    const fix = "Switch it off and on again, with enable.";
+    throw new Refusal("conflict", `The rule is saved, but may not be running. ${fix} ${messageOf(error)}`);
+  }
 }
 
 async function draftOf(api: Api, args: Args, old: Rule | undefined, monitors: Monitor[]) {

@@ -262,6 +262,16 @@ describe("rules", () => {
     });
   });
 
+  test("a new periodic rule is saved again on 1.7, which only then runs it", async () => {
+    const through = ({ pathname }) => pathname.includes("/preview/") && [{ __value__: null }];
+    const { hb, call, writes } = await connect({ version: "1.7.3", periodic: true }, { through });
+    await call("set_threshold", { ...SLOW, kind: "periodic" });
+    expect(writes().map(({ method, body }) => [method, body.id])).toEqual([
+      ["POST", undefined],
+      ["PUT", hb.rules[2].id],
+    ]);
+  });
+
   test.each([
     [{ metric: "cpu" }, /no metric like "cpu".*summary.responseTime/],
     [{ value: "5 MB" }, /cannot be converted to ms/],
