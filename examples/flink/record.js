@@ -104,7 +104,7 @@ class Reader {
     return Promise.all(paths.map((path) => this.#read(base + path)));
   }
 
-  /** Flink's own errors are replies too, such as 2.2's for the back pressure of a job that is restarting. */
+  /** Flink's own errors are replies too, such as 2.2's for the back pressure of a job that has failed. */
   async #read(path) {
     const reply = await this.cluster.get(path).catch((error) => {
       if (error.cause?.status) return error.cause;

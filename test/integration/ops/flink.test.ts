@@ -61,7 +61,7 @@ test.runIf(works(findConda() ?? "micromamba", "--version"))(
     expect(broken.of("look").at(-1).last).toContain('For input string: "N/A"');
     expect(healthy.task.output).toMatchObject({ fault: "none", cause: "none" });
 
-    expect(await processesWith(scratch)).toHaveLength(2);
+    expect(await processesWith(join(scratch, "tenax-flink-"))).toHaveLength(2);
     process.kill(-demo.child.pid, "SIGINT");
     expect(await demo.done).toMatchObject({ code: 0, stderr: "" });
     expect(await processesWith(scratch)).toEqual([]);
