@@ -14,6 +14,11 @@ import { until } from "../../support/wait.js";
 const PASSWORD = "site-test-3b7e90d4";
 const HOOK_TOKEN = "hook-token-7a2f64c1";
 const THRESHOLD_MS = 1000;
+const FAKES = [
+  { version: "1.8.0" },
+  { version: "1.8.0", periodic: "victoria-metrics" },
+  { version: "1.7.3", periodic: "victoria-metrics" },
+];
 
 async function fakeServer(options) {
   const fake = await hertzbeat(options);
@@ -42,8 +47,7 @@ async function slowSite() {
 }
 
 const backends =
-  process.env.TENAX_TEST_HERTZBEAT_URL?.split(" ").map(realServer) ??
-  (await Promise.all([{ version: "1.8.0", periodic: "victoria-metrics" }, { version: "1.7.3" }].map(fakeServer)));
+  process.env.TENAX_TEST_HERTZBEAT_URL?.split(" ").map(realServer) ?? (await Promise.all(FAKES.map(fakeServer)));
 const servers = await Promise.all(
   backends.map(async (backend, index) => ({
     ...backend,
