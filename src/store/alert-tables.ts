@@ -1,4 +1,5 @@
-import type { ColumnDefinitionBuilder, Kysely } from "kysely";
+import type { Kysely } from "kysely";
+import { required } from "./columns.js";
 
 export interface AlertTables {
   /** One firing of one alert. The row outlives its task, so that a repeat is still known. */
@@ -19,8 +20,6 @@ export interface AlertTables {
     heard_at: string;
   };
 }
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
 
 export async function createAlertTables<Schema>(db: Kysely<Schema>): Promise<void> {
   await db.schema

@@ -1,5 +1,6 @@
-import type { ColumnDefinitionBuilder, Kysely } from "kysely";
+import type { Kysely } from "kysely";
 import type { Evaluation, Trial } from "../core/evals.js";
+import { required } from "./columns.js";
 
 /** Bodies are JSON. */
 export interface EvaluationTables {
@@ -9,8 +10,6 @@ export interface EvaluationTables {
   /** A trial has a row once it has begun. Its task may be deleted, so that is no foreign key. */
   trials: { evaluation_id: string; position: number; state: Trial["state"]; body: string };
 }
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
 
 export async function createEvaluationTables<Schema>(db: Kysely<Schema>): Promise<void> {
   const tableOfEvaluation = (name: string) =>

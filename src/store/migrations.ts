@@ -1,15 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { type ColumnDefinitionBuilder, type Kysely, sql } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { SetupError } from "../core/errors.js";
 import { createAlertTables } from "./alert-tables.js";
+import { required } from "./columns.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
 import { createSignInTables } from "./sign-in-tables.js";
 
 export type Migration = (db: Kysely<Schema>) => Promise<void>;
-
-const required = (column: ColumnDefinitionBuilder) => column.notNull();
 
 /** A table whose rows go when their task does. */
 const tableOfTask = (db: Kysely<Schema>, name: string) =>

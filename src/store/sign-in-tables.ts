@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { required } from "./columns.js";
 
 export interface SignInTables {
   sign_ins: { hash: string; kind: "link" | "cookie"; is_admin: number; expires_at: string };
@@ -8,8 +9,8 @@ export function createSignInTables<Schema>(db: Kysely<Schema>): Promise<void> {
   return db.schema
     .createTable("sign_ins")
     .addColumn("hash", "text", (column) => column.primaryKey())
-    .addColumn("kind", "text", (column) => column.notNull())
-    .addColumn("is_admin", "integer", (column) => column.notNull())
-    .addColumn("expires_at", "text", (column) => column.notNull())
+    .addColumn("kind", "text", required)
+    .addColumn("is_admin", "integer", required)
+    .addColumn("expires_at", "text", required)
     .execute();
 }

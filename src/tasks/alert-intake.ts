@@ -1,5 +1,7 @@
 // Alerts are stored first, and then given to tasks as the caps allow. What a crash or a cap left, a sweep takes up.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { Turns } from "../computer/turns.js";
 import type { Alert, AlertReceipt } from "../core/alerts.js";
 import { messageOf, Refusal, unlessGone } from "../core/errors.js";
 import { count } from "../core/text.js";
@@ -18,7 +20,7 @@ const MAX_HELD_AT_A_TIME = 5000;
 
 export class AlertIntake {
   private readonly store: AlertStore;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly turns = new Turns();
   private mayHaveWaiting = true;
   private readonly complaints = new Set<string>();
 
@@ -67,9 +69,7 @@ export class AlertIntake {
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
-    return result;
+    return this.turns.take("alerts", work);
   }
 
   /** Gives the reason for each alert whose task could not be made. */
