@@ -15,7 +15,7 @@ import { listen } from "./server/listen.js";
 import type { Handler } from "./server/sockets.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
-import { AlertIntake } from "./tasks/alert-intake.js";
+import { AlertIntake } from "./tasks/alerts/intake.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
 import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
 import { sweepRetention } from "./tasks/retention.js";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { ALERT_SOURCES, type AlertReceipt, type AlertSource } from "../core/alerts.js";
 import { messageOf } from "../core/errors.js";
 import { formatBytes } from "../core/text.js";
-import { readNotification } from "../tasks/alert-notifications.js";
+import { readNotification } from "../tasks/alerts/notifications.js";
 import type { Services } from "../tasks/services.js";
 import { problem } from "./problems.js";
 import { answer, body, refusals } from "./shapes.js";

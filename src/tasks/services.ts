@@ -2,7 +2,7 @@ import type { Evaluation, NewEvaluation } from "../core/evals.js";
 import type { Checkup, Finding } from "../core/findings.js";
 import type { NewServers, ServerList, ServerReport } from "../core/mcp-servers.js";
 import type { ListedModel, ModelChoice, ModelEndpoint, ModelSetup } from "../core/model-list.js";
-import type { AlertIntake } from "./alert-intake.js";
+import type { AlertIntake } from "./alerts/intake.js";
 import type { OpenHome } from "./open-home.js";
 import type { ScheduleService } from "./schedules.js";
 import type { TaskService } from "./service.js";

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { AlertStore } from "../../../src/store/alerts.js";
-import { AlertIntake } from "../../../src/tasks/alert-intake.js";
-import { readNotification } from "../../../src/tasks/alert-notifications.js";
+import { AlertIntake } from "../../../src/tasks/alerts/intake.js";
+import { readNotification } from "../../../src/tasks/alerts/notifications.js";
 import { closeHome, openHome } from "../../../src/tasks/open-home.js";
 import { sweepRetention } from "../../../src/tasks/retention.js";
 import { ROOT } from "../../support/tenax.js";

@@ -1,10 +1,10 @@
 // Reads what Alertmanager and HertzBeat send.
 import { z } from "zod";
-import { sha256 } from "../computer/hash.js";
-import { ALERT_SOURCES, type Alert, type AlertSource } from "../core/alerts.js";
-import { messageOf, Refusal } from "../core/errors.js";
-import { clip } from "../core/text.js";
-import { describeIssues } from "./requests.js";
+import { sha256 } from "../../computer/hash.js";
+import { ALERT_SOURCES, type Alert, type AlertSource } from "../../core/alerts.js";
+import { messageOf, Refusal } from "../../core/errors.js";
+import { clip } from "../../core/text.js";
+import { describeIssues } from "../requests.js";
 
 const MAX_PAIRS = 64;
 const MAX_NAME_CHARS = 100;

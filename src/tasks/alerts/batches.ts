@@ -1,8 +1,8 @@
 // Which alerts go into a task together, and under which rule.
-import { sha256 } from "../computer/hash.js";
-import type { Alert } from "../core/alerts.js";
-import { matchesWildcards } from "../core/wildcards.js";
-import type { AlertRule, AlertSettings } from "../settings/alerts.js";
+import { sha256 } from "../../computer/hash.js";
+import type { Alert } from "../../core/alerts.js";
+import { matchesWildcards } from "../../core/wildcards.js";
+import type { AlertRule, AlertSettings } from "../../settings/alerts.js";
 
 export interface Batch {
   /** It is the same for the later alerts that may join these. */

@@ -1,13 +1,17 @@
 // Tells a task of alerts. The same transaction notes that it was told, so no crash loses or repeats it.
-import type { Alert } from "../core/alerts.js";
-import { ROOT_THREAD } from "../core/entries.js";
-import { hasEnded } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
-import { count } from "../core/text.js";
-import type { AlertSettings } from "../settings/alerts.js";
-import { AlertStore } from "../store/alerts.js";
-import type { TaskChange } from "../store/task-change.js";
-import type { Batch } from "./alert-batches.js";
+import type { Alert } from "../../core/alerts.js";
+import { ROOT_THREAD } from "../../core/entries.js";
+import { hasEnded } from "../../core/task.js";
+import type { TaskRecord } from "../../core/task-record.js";
+import { count } from "../../core/text.js";
+import type { AlertSettings } from "../../settings/alerts.js";
+import { AlertStore } from "../../store/alerts.js";
+import type { TaskChange } from "../../store/task-change.js";
+// Not `sendMessage`, which takes a message for a person's and may draw a correction from it.
+import { postMessage } from "../controls.js";
+import { createTask } from "../create.js";
+import type { OpenHome } from "../open-home.js";
+import type { Batch } from "./batches.js";
 import {
   countByName,
   joiningOf,
@@ -17,11 +21,7 @@ import {
   quote,
   resolutionOf,
   summaryOfResolved,
-} from "./alert-wording.js";
-// Not `sendMessage`, which takes a message for a person's and may draw a correction from it.
-import { postMessage } from "./controls.js";
-import { createTask } from "./create.js";
-import type { OpenHome } from "./open-home.js";
+} from "./wording.js";
 
 /** One that waits for a person would read no new alert, and must not keep others from starting. */
 export const isAtWork = ({ status, state }: TaskRecord): boolean =>

@@ -1,17 +1,17 @@
 // Alerts are stored first, and then given to tasks as the caps allow. What a crash or a cap left, a sweep takes up.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { Turns } from "../computer/turns.js";
-import type { Alert, AlertReceipt } from "../core/alerts.js";
-import { messageOf, Refusal, unlessGone } from "../core/errors.js";
-import { count } from "../core/text.js";
-import { AlertStore } from "../store/alerts.js";
-import { type Batch, batchesOf } from "./alert-batches.js";
-import { isAtWork, joinTask, startTask, tellResolved } from "./alert-telling.js";
-import { countByName } from "./alert-wording.js";
-import { checkRequest } from "./create.js";
-import type { Dispatcher } from "./dispatcher.js";
-import type { OpenHome } from "./open-home.js";
+import { Turns } from "../../computer/turns.js";
+import type { Alert, AlertReceipt } from "../../core/alerts.js";
+import { messageOf, Refusal, unlessGone } from "../../core/errors.js";
+import { count } from "../../core/text.js";
+import { AlertStore } from "../../store/alerts.js";
+import { checkRequest } from "../create.js";
+import type { Dispatcher } from "../dispatcher.js";
+import type { OpenHome } from "../open-home.js";
+import { type Batch, batchesOf } from "./batches.js";
+import { isAtWork, joinTask, startTask, tellResolved } from "./telling.js";
+import { countByName } from "./wording.js";
 
 const SWEEP_MS = 1000;
 const HOUR_MS = 3600_000;

@@ -1,6 +1,6 @@
 // What a task is told of its alerts. Their text stands only inside a quote that it cannot close.
-import { ALERT_LABEL, ALERT_SOURCES, type Alert } from "../core/alerts.js";
-import { clip, count, oneLine, paragraphs } from "../core/text.js";
+import { ALERT_LABEL, ALERT_SOURCES, type Alert } from "../../core/alerts.js";
+import { clip, count, oneLine, paragraphs } from "../../core/text.js";
 
 const MAX_QUOTE_CHARS = 2000;
 const MAX_COUNTED_NAMES = 8;
