@@ -15,6 +15,7 @@ import { planningWith } from "../tools/planning.js";
 import { terminateAfter, terminateWithOutput } from "../tools/terminate.js";
 import type { Listing, Tool } from "../tools/tool.js";
 import { type CheckedCall, definitionOf, Toolbox } from "../tools/toolbox.js";
+import { owesOutput } from "./closing.js";
 import type { Dependencies } from "./dependencies.js";
 import { recordingsOf, withRecordings } from "./recorded.js";
 
@@ -78,6 +79,10 @@ export class Offer {
       ...roster.faults.map((fault) => `An agent's profile has a fault. ${fault}`),
       ...listings.flatMap(({ notices }) => notices),
     ];
+  }
+
+  get owesOutput(): boolean {
+    return owesOutput(this.task, this.thread);
   }
 
   check(call: ToolCall): CheckedCall {

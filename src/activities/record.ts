@@ -8,6 +8,7 @@ import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { isDiskFull } from "../store/disk.js";
 import type { TaskChange } from "../store/task-change.js";
 import { reportOf } from "./briefs.js";
+import { LAST_WORD } from "./closing.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 
 const NUDGE =
@@ -44,6 +45,14 @@ async function apply(tx: TaskChange, change: Change): Promise<unknown> {
     case "nudge":
       await tx.append(change.thread, { turn: change.turn, kind: "note", position: NOTE.nudge, body: { text: NUDGE } });
       return tx.notice(change.thread, "The model is repeating itself, and was told so.");
+    case "lastWord":
+      await tx.append(change.thread, {
+        turn: change.turn,
+        kind: "note",
+        position: NOTE.lastWord,
+        body: { text: LAST_WORD },
+      });
+      return tx.notice(change.thread, "The model still repeats itself, and was told to end with what it has.");
     case "planRefused":
       return tx.appendResult({ taskId, thread: ROOT_THREAD, ...change }, "planning", {
         text: NO_PLANS_LEFT,

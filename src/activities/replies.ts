@@ -14,10 +14,11 @@ import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import type { Thought } from "../core/protocol.js";
 import { stepOf } from "../core/task-record.js";
 import { oneLine } from "../core/text.js";
-import type { Window } from "../model/transcript.js";
+import { numberOf, type Window } from "../model/transcript.js";
 import type { TaskChange } from "../store/task-change.js";
 import { summarize } from "../tools/toolbox.js";
 import { shorten } from "./claims.js";
+import { isLastWord } from "./closing.js";
 import type { Offer } from "./offer.js";
 
 const CUT_OFF =
@@ -47,7 +48,10 @@ export async function storeReply(
   const used = change.addUsed(ofKind(inputs, "brief")[0]?.body.used ?? []);
   if (used.length > 0) change.notice(thread, `Using: ${used.map(({ title }) => oneLine(title, 100)).join("; ")}`);
 
-  const thought = thoughtOf(offer, change.asStored([...inputs, entry]));
+  const thought = thoughtOf(
+    offer,
+    change.asStored([...window.turns.filter((each) => numberOf(each) === turn).flat(), entry]),
+  );
   const step = stepOf(change.task, thread)?.id;
   const { text, reasoning } = reply;
   if (text || reasoning) change.emit({ type: "message", step, data: { role: "assistant", text, reasoning } });
@@ -72,7 +76,8 @@ export function thoughtOf(offer: Offer, turn: Entry[]): Thought {
     return { position, summary: summarize(call, checked), readOnly };
   });
   const heard = ofKind(turn, "message").length > 0 || undefined;
-  return { kind: "reply", calls, claim: claim && shorten(claim), heard, inboxSeen: reply.inboxSeen };
+  const mayHaveLastWord = (offer.owesOutput && !isLastWord(turn)) || undefined;
+  return { kind: "reply", calls, claim: claim && shorten(claim), heard, mayHaveLastWord, inboxSeen: reply.inboxSeen };
 }
 
 function notesAfter({ calls, cut }: Reply, turn: number): Entry[] {

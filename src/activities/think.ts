@@ -12,6 +12,7 @@ import { conversationOf, extend, numberOf, type Window } from "../model/transcri
 import { policyOfTask } from "../network/policy.js";
 import { admit } from "./admit.js";
 import { briefingOf } from "./briefings.js";
+import { closingTools, isClosing } from "./closing.js";
 import { compact } from "./compact.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { imagesOf, VisionFailed } from "./images.js";
@@ -27,7 +28,7 @@ import { holdUp } from "./waits.js";
 const MAX_OVERFLOWS = 6;
 const EXPECTED_REPLY_TOKENS = 1000;
 
-type Frame = Pick<ModelRequest, "role" | "system" | "tools" | "images" | "onDelta">;
+type Frame = Pick<ModelRequest, "role" | "system" | "tools" | "mustCall" | "images" | "onDelta">;
 
 /** One turn's model call, with the compaction that it needs. */
 export async function think(
@@ -61,6 +62,8 @@ export async function think(
   const inboxSeen = Math.max(task.inboxLast, ...ofKind(inputs, "message").map(({ position }) => position));
   const window = extend(stored, inputs);
   const policy = policyOfTask(dependencies.network, task.spec);
+  const tools = offer.definitions(calls.room("agent"), policy);
+  const closing = isClosing(window, turn) ? closingTools(tools) : undefined;
   const frame: Frame = {
     role: roleOf(ref, window),
     system: systemPrompt(promptOf(task, agent), {
@@ -69,7 +72,8 @@ export async function think(
       createdAt: task.spec.createdAt,
       instructions: offer.instructions,
     }),
-    tools: offer.definitions(calls.room("agent"), policy),
+    tools: closing ?? tools,
+    mustCall: closing !== undefined,
     images: imagesOf(calls),
     onDelta(kind, text, tried) {
       const data = { id: `${thread}-${turn}`, attempt: `${ref.attempt}.${attempt.number}.${tried}`, kind, text };

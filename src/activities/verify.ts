@@ -13,6 +13,7 @@ import { bash } from "../tools/bash.js";
 import { type Command, runCommand } from "../tools/commands.js";
 import { decideOn } from "./approvals.js";
 import { faultOfCitations } from "./citations.js";
+import { isLastWord } from "./closing.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { judge } from "./judge.js";
@@ -89,7 +90,7 @@ async function examine(
     };
   if (task.spec.trial?.verify === false) return { passed: true, reason: "" };
   const output = !step && outputOfTask(task, claim);
-  if (output && "fault" in output) return { passed: false, reason: output.fault };
+  if (output && "fault" in output) return { passed: false, reason: output.fault, lacksOutput: true };
   const agent = dependencies.profiles.read().find(agentNameOf(task, ref.thread));
   if (typeof agent === "string") return lacksAgent(agent);
   const miscited = agent.citesOnlyOpenedPages && (await faultOfCitations(dependencies, ref, claim));
@@ -112,7 +113,8 @@ async function examine(
     return { kind: "failure", failure: { kind: "refused", message } };
   }
   if (check && !isDenied) return runCheck(dependencies, task, ref, check, attempt);
-  if (step || task.state.rootChanged || task.state.dropped || (await seemsUndone(dependencies, task, ref)))
+  const { rootChanged, dropped } = task.state;
+  if (step || rootChanged || dropped || isLastWord(entries) || (await seemsUndone(dependencies, task, ref)))
     return judge(dependencies, task, ref, claim, attempt);
   return { passed: true, reason: "", by: task.state.plan && "steps" };
 }
@@ -164,5 +166,7 @@ async function missingFiles(workspace: Workspace, prose: string[], files: string
 
 function verdictIn(turn: Entry[]): Verdict | undefined {
   const body = ofKind(turn, "verdict")[0]?.body;
-  return body && { kind: "verdict", ...body, reason: body.passed ? "" : clipMiddle(body.reason, MAX_REASON_CHARS) };
+  if (!body) return undefined;
+  const { passed, reason, by, causedBy } = body;
+  return { kind: "verdict", passed, reason: passed ? "" : clipMiddle(reason, MAX_REASON_CHARS), by, causedBy };
 }

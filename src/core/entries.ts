@@ -92,7 +92,7 @@ export interface EntryBodies {
   help: { text: string };
   /** One raw reply of the verifying model. */
   judgement: { text: string };
-  verdict: { passed: boolean; reason: string; by?: Verifier; causedBy?: string };
+  verdict: { passed: boolean; reason: string; by?: Verifier; causedBy?: string; lacksOutput?: true };
 }
 
 export type EntryKind = keyof EntryBodies;
@@ -125,4 +125,4 @@ export function claimIn(turn: Entry[]): Claim | undefined {
 }
 
 /** The positions of the notes that one turn can have. */
-export const NOTE = { aboutReply: 0, nudge: 1, report: 2, goOn: 3 } as const;
+export const NOTE = { aboutReply: 0, nudge: 1, report: 2, goOn: 3, lastWord: 4 } as const;

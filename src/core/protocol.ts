@@ -77,6 +77,8 @@ export interface Thought {
   claim?: ShortClaim;
   /** A person's message was read in this turn. */
   heard?: boolean;
+  /** If the thread is stuck after this turn, it gets one more, to hand over its output. */
+  mayHaveLastWord?: boolean;
   inboxSeen: number;
 }
 
@@ -100,7 +102,7 @@ export type Change =
   | { type: "steps"; changes: StepChange[] }
   /** Starts the thread's wait on a timer or, with no reason, ends it. */
   | { type: "timer"; thread: string; reason?: string }
-  | { type: "nudge"; thread: string; turn: number }
+  | { type: "nudge" | "lastWord"; thread: string; turn: number }
   /** Tells the root where the plan stands: as the result of the call at `position`, or else before `turn`. */
   | { type: "report"; turn: number; position?: number }
   | { type: "planRefused"; turn: number; position: number };

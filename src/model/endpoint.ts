@@ -125,7 +125,8 @@ export class Endpoint {
       return Object.fromEntries(kept) as Partial<Fields>;
     };
 
-    const wire = { ...prepared, effort: exchange.effort, maxTokens: sent.maxTokens, quirks, optional };
+    const mustCall = sent.tools && request.mustCall;
+    const wire = { ...prepared, mustCall, effort: exchange.effort, maxTokens: sent.maxTokens, quirks, optional };
     const { answer, complaint, unreachable } = await this.line.send(request, wire, ++exchange.tries);
     const hasBegun = answer.text || answer.reasoning || answer.calls.length > 0;
     if (hasBegun || !(complaint || unreachable)) await this.charge(exchange, answer);

@@ -34,6 +34,8 @@ export interface ModelRequest {
   system: string;
   messages: Message[];
   tools: ToolDefinition[];
+  /** The reply must be a call. Anthropic and Bedrock are not told, since their models cannot think when it is forced. */
+  mustCall?: boolean;
   /** The request's size by `estimateTokens`, where the caller knows it already. */
   tokens?: number;
   images?: ImageSource;

@@ -2,7 +2,7 @@
 import type { CallRef } from "../core/entries.js";
 import { VERIFICATION_RETRIES } from "../core/limits.js";
 import type { PlanDraft } from "../core/plan-draft.js";
-import type { CallSummary, Failed, Observed, Outcome, ShortClaim } from "../core/protocol.js";
+import type { CallSummary, Failed, Observed, Outcome, ShortClaim, Thought } from "../core/protocol.js";
 import { NO_REPEATS, noteTurn, type Repeats } from "../core/repeats.js";
 import { activities } from "./activities.js";
 import type { Thread } from "./thread.js";
@@ -74,7 +74,7 @@ async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
     observed.push(...(await Promise.all(batch.map((call) => act(loop, turn, call)))));
   }
   const claim = thought.claim ?? observed.findLast((each) => each.claim)?.claim;
-  return claim ? weighClaim(loop, turn, claim) : watchForRepeats(loop, observed);
+  return claim ? weighClaim(loop, turn, claim) : watchForRepeats(loop, observed, thought);
 }
 
 const blockedBy = ({ failure }: Failed): Outcome => ({
@@ -129,7 +129,11 @@ async function weighClaim(
   return { status: "failed", reason: `Verification kept failing: ${reason}`, causedBy, stoppedBy: "verification" };
 }
 
-async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): Promise<Outcome | undefined> {
+async function watchForRepeats(
+  { thread, state }: Loop,
+  observed: Observed[],
+  thought: Thought,
+): Promise<Outcome | undefined> {
   const slept = observed.find((each) => each.slept !== undefined)?.slept;
   // To look, sleep and look again is patience. After a real wait, it uses up none of a step's turns either.
   if (slept !== undefined) state.spent.repeats = NO_REPEATS;
@@ -138,8 +142,12 @@ async function watchForRepeats({ thread, state }: Loop, observed: Observed[]): P
   const whileWaiting = observed.some((each) => each.whileWaiting);
   const { repeats, judged } = noteTurn(state.spent.repeats, observed.map(({ digest }) => digest).join(), whileWaiting);
   state.spent.repeats = repeats;
-  if (judged === "nudge") await thread.record("nudge", { type: "nudge", thread: thread.ref.thread, turn: state.turn });
-  if (judged !== "stuck") return undefined;
+  if (judged === "fine") return undefined;
+  const type = judged === "nudge" ? "nudge" : thought.mayHaveLastWord && "lastWord";
+  if (type) {
+    await thread.record(type, { type, thread: thread.ref.thread, turn: state.turn });
+    return undefined;
+  }
   const reason = "No progress: the model kept repeating the same call with the same result.";
   return { status: "blocked", reason, stoppedBy: "repeats" };
 }

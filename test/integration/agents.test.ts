@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { sharedTenax } from "../support/fixtures.js";
 import { configure, stdioMock } from "../support/mcp/client.js";
 import { folder, git } from "../support/repositories.js";
-import { ask, bash, call, editor, plan, terminate, verdict } from "../support/scripted-model.js";
+import { ask, bash, call, editor, httpError, plan, terminate, verdict } from "../support/scripted-model.js";
 import { site } from "../support/sites.js";
 import { awaitFile, statuses, upload } from "../support/tenax.js";
 
@@ -88,6 +88,43 @@ describe("profiles", () => {
       addProfile("sleuth", HEAD);
       const { task } = await tenax.run({ root: [reply] }, { agent: "sleuth", mode: "direct" });
       expect(task).toMatchObject({ status: "completed", answer: IN_WORDS, output });
+    });
+
+    test("an answer in words alone is followed by a turn that can only hand over the output", async () => {
+      addProfile("sleuth", HEAD);
+      const root = ["The disk is full.", terminate("success", undefined, { output })];
+      const { task, of } = await tenax.run({ root }, { agent: "sleuth", mode: "direct" });
+      const [first, closing] = of("root");
+      expect([first.body.tool_choice, closing.body.tool_choice]).toEqual([undefined, "required"]);
+      expect(closing.tools).toEqual(["terminate"]);
+      expect(closing.body.tools[0].function.parameters.required).toEqual(["status", "output"]);
+      expect(task).toMatchObject({ status: "completed", output });
+    });
+
+    test("a server that cannot force a call is asked without", async () => {
+      addProfile("sleuth", HEAD);
+      const closing = ({ body }) =>
+        body.tool_choice
+          ? httpError(400, { error: { message: "Unsupported value of tool_choice" } })
+          : terminate("success", undefined, { output });
+      const request = { agent: "sleuth", mode: "direct", model: "strict" };
+      const { task, of } = await tenax.run({ root: ["The disk is full.", closing] }, request);
+      expect(of("root").map(({ body }) => body.tool_choice)).toEqual([undefined, "required", undefined]);
+      expect(task).toMatchObject({ status: "completed", output });
+    });
+
+    test("a model that is stuck gets one last word, which is judged", async () => {
+      addProfile("sleuth", HEAD);
+      const look = editor("view", ".");
+      const root = ({ tools }) => (tools.length > 1 ? look : terminate("success", undefined, { output }));
+      const request = { agent: "sleuth", mode: "direct" };
+      const ended = await tenax.run({ root }, request);
+      expect(ended.of("root").at(-1).last).toContain("Your work stops here");
+      expect(ended.task).toMatchObject({ status: "completed", verifiedBy: "judge", output });
+
+      const stuck = await tenax.run({ root: () => look }, request);
+      expect(stuck.of("root").map(({ tools }) => tools.length === 1)).toEqual([false, false, false, false, true]);
+      expect(stuck.task).toMatchObject({ status: "blocked", reason: expect.stringContaining("No progress") });
     });
 
     test("a request's own schema wins, and its output is what is printed", async () => {

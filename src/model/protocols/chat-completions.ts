@@ -21,7 +21,7 @@ export const connect: Connect = (settings) => {
       : new OpenAI({ ...options, defaultQuery: { "api-version": apiVersion } });
 
   return async (request, reply) => {
-    const { system, messages, tools, effort, maxTokens, quirks, optional, signal, headers } = request;
+    const { system, messages, tools, mustCall, effort, maxTokens, quirks, optional, signal, headers } = request;
     const { stream } = optional({ stream: true });
     const body = {
       model: name,
@@ -31,6 +31,7 @@ export const connect: Connect = (settings) => {
         stream_options: stream && { include_usage: true },
         [quirks.needsCompletionTokens ? "max_completion_tokens" : "max_tokens"]: maxTokens,
         reasoning_effort: quirks.needsEffortNone && tools.length > 0 ? "none" : effort,
+        tool_choice: mustCall ? "required" : undefined,
         temperature,
         top_p: topP,
         ...extraBody,

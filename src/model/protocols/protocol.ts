@@ -16,6 +16,7 @@ export interface WireRequest {
   system: string;
   messages: Message<WireImage>[];
   tools: ToolDefinition[];
+  mustCall?: boolean;
   effort?: Effort;
   maxTokens?: number;
   headers: Record<string, string>;

@@ -10,7 +10,7 @@ import { type Connect, dataUrl, type WireImage } from "./protocol.js";
 
 export const connect: Connect = ({ name, baseUrl, apiKey = "none", apiVersion, temperature, topP, extraBody }) => {
   const client = new OpenAI({ ...clientOptions(baseUrl), apiKey, defaultQuery: { "api-version": apiVersion } });
-  return async ({ system, messages, tools, effort, maxTokens, optional, signal, headers }, reply) => {
+  return async ({ system, messages, tools, mustCall, effort, maxTokens, optional, signal, headers }, reply) => {
     const body = {
       model: name,
       instructions: system,
@@ -23,6 +23,7 @@ export const connect: Connect = ({ name, baseUrl, apiKey = "none", apiVersion, t
         include: ["reasoning.encrypted_content" as const],
         max_output_tokens: maxTokens,
         reasoning: effort && { effort },
+        tool_choice: mustCall ? ("required" as const) : undefined,
         temperature,
         top_p: topP,
         ...extraBody,
