@@ -27,7 +27,7 @@ export function configuredFetch({
   };
   // The way is chosen for each hop, because a redirect may lead to the other side of the proxy.
   const dispatcher = Object.assign(new Dispatcher(), {
-    dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandlers) =>
+    dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler) =>
       dispatcherFor(new URL(options.origin ?? "")).dispatch(options, handler),
   });
   const send = (url: string | URL, init?: object) => undiciFetch(url, { ...init, dispatcher });
