@@ -11,6 +11,7 @@ import { EvaluationService } from "./evals/service.js";
 import type { Models } from "./model/models.js";
 import { SignIns } from "./server/access/sign-ins.js";
 import { createApi } from "./server/api.js";
+import { runChats } from "./server/chat/gateway.js";
 import { listen } from "./server/listen.js";
 import type { Handler } from "./server/sockets.js";
 import { describeModel } from "./settings/models.js";
@@ -120,6 +121,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
       ...[dispatcher, outbox, services.schedules, services.alerts, home.knowledge].map((each) =>
         each.sweepUntil(stopping.signal),
       ),
+      runChats(services, stopping.signal),
       sweepRetention(services, stopping.signal),
       runner.sweep({ gradings, sites, signal: stopping.signal }),
     ]);
@@ -195,8 +197,17 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
   let loading: Promise<Administration> | undefined;
   const administration = () =>
     (loading ??= import("./setup/administration.js").then(({ administer }) => administer({ home, models })));
+  const directCalls = () => Promise.reject(new Error("Not built."));
   const evaluations = new EvaluationService(home, tasks, runner);
-  const services = { tasks, schedules, alerts: new AlertIntake(home, dispatcher), evaluations, home, administration };
+  const services = {
+    tasks,
+    schedules,
+    alerts: new AlertIntake(home, dispatcher),
+    evaluations,
+    home,
+    administration,
+    directCalls,
+  };
   return { handler: createApi(services), dispatcher, runner, services };
 }
 

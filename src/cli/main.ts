@@ -174,6 +174,12 @@ for (const [usage, description, verb] of [
     .action(async (name) => exitWith(await (await mcp())[verb](loadSettings(), name)));
 }
 
+servers
+  .command("serve")
+  .description("be an MCP server on standard input and output, for another agent to hand tasks to")
+  .option("--tools", "also offer Tenax's own tools, such as its shell")
+  .action(async (options) => exitWith(await (await import("./mcp-serve.js")).serveMcp(loadSettings(), options)));
+
 for (const addCommands of [
   addRepositoryCommands,
   addHistoryCommands,

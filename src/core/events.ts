@@ -1,3 +1,4 @@
+import type { Actor } from "./callers.js";
 import type { FileInfo, PendingItem, Resolution, Step, Task, TaskStatus } from "./task.js";
 
 /** What a call gives people to look at, besides the text that the model saw. */
@@ -19,7 +20,7 @@ export interface EventData {
   tool_call: { id: string; name: string; arguments: object; summary: string };
   tool_result: { id: string; name: string; text: string; isError: boolean } & Shown;
   pending: PendingItem;
-  resolved: { id: string } & (Resolution | { withdrawn: true });
+  resolved: { id: string; by?: Actor } & (Resolution | { withdrawn: true });
   /** `memory` is the id of one that it proposes. */
   notice: { text: string; memory?: string };
   /** Live text. A new `attempt` for the same `id` replaces what came before it. */

@@ -16,12 +16,17 @@ import { type Meter, publicUsage } from "./usage.js";
 /** What was asked for. It never changes, except that a trial loses its site when it ends. */
 export interface TaskSpec
   extends Required<Pick<NewTask, "prompt" | "agent" | "mode" | "approvals" | "labels">>,
-    Pick<NewTask, "model" | "check" | "network" | "approvePlan" | "outputSchema" | "image" | "setup" | "webhook">,
-    Pick<Task, "forkedFrom" | "isOutputOfAgent"> {
+    Pick<
+      NewTask,
+      "model" | "check" | "network" | "approvePlan" | "outputSchema" | "image" | "setup" | "webhook" | "chat"
+    >,
+    Pick<Task, "forkedFrom" | "isOutputOfAgent" | "owner"> {
   repo?: Repository;
   /** What Tenax tells the model besides the prompt, such as the time of a scheduled run. */
   background?: string;
   trial?: TrialSpec;
+  /** Another agent makes its calls, and no model is asked. */
+  isDirected?: boolean;
   /** The limits that the request or the settings chose. */
   budget: Partial<Budget>;
   inputs: FileInfo[];
@@ -145,6 +150,7 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     prompt: spec.prompt,
     agent: spec.agent,
     model: spec.model,
+    owner: spec.owner,
     labels: spec.labels,
     createdAt: spec.createdAt,
     endedAt: state.endedAt,

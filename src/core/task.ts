@@ -49,6 +49,8 @@ export interface NewTask {
   /** A command that runs once, before the first turn. */
   setup?: string;
   webhook?: string;
+  /** A chat that is told its questions and its result, such as "slack:C0123". */
+  chat?: string;
 }
 
 export interface FileInfo {
@@ -110,6 +112,8 @@ export interface Task {
   prompt: string;
   agent: string;
   model?: string;
+  /** The user whose token started it. */
+  owner?: string;
   labels: Record<string, string>;
   createdAt: string;
   endedAt?: string;

@@ -6,6 +6,7 @@ import { clip, formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import { addA2aRoutes } from "./a2a/routes.js";
 import { requireCaller } from "./access/callers.js";
 import { SignIns } from "./access/sign-ins.js";
 import { addAgentRoutes } from "./agent-routes.js";
@@ -17,6 +18,7 @@ import { addFileRoutes } from "./file-routes.js";
 import { addHistoryRoutes } from "./history-routes.js";
 import { addHookRoutes } from "./hook-routes.js";
 import { addKnowledgeRoutes } from "./knowledge-routes.js";
+import { addMcpRoutes } from "./mcp/routes.js";
 import { addMcpServerRoutes } from "./mcp-server-routes.js";
 import { addMemoryRoutes } from "./memory-routes.js";
 import { addModelRoutes } from "./model-routes.js";
@@ -42,14 +44,11 @@ export function createApi(services: Services): Handler {
   app.notFound((c) => problem(404, `There is no route ${c.req.method} ${clip(c.req.path, 200)}. See /openapi.json.`));
 
   app.get("/healthz", (c) => c.json({ service: "tenax", version: VERSION, pid: process.pid }));
-  app.use("/v1/*", requireCaller(home, new SignIns(home)));
-  app.use(
-    "/v1/*",
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError: () => problem(413, `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}.`),
-    }),
-  );
+  const limit = bodyLimit({
+    maxSize: MAX_BODY_BYTES,
+    onError: () => problem(413, `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}.`),
+  });
+  for (const path of ["/v1/*", "/mcp/*", "/a2a/*"]) app.use(path, requireCaller(home, new SignIns(home)), limit);
   addTaskRoutes(app, tasks);
   addEventRoutes(app, tasks);
   addFileRoutes(app, tasks);
@@ -68,6 +67,8 @@ export function createApi(services: Services): Handler {
     addMcpServerRoutes,
     addDoctorRoutes,
     addPreviewRoutes,
+    addMcpRoutes,
+    addA2aRoutes,
     addWebApp,
   ])
     addRoutes(app, services);

@@ -38,6 +38,7 @@ export const taskSchema = z
     prompt: z.string(),
     agent: z.string(),
     model: optionalText,
+    owner: optionalText.describe("The user whose token started it"),
     labels: z.record(z.string(), z.string()),
     createdAt: z.iso.datetime(),
     endedAt: z.iso.datetime().optional(),

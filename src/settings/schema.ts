@@ -5,6 +5,7 @@ import { parseRule } from "../core/approval-rules.js";
 import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
 import { browserSchema } from "./browser.js";
+import { slackSchema, wecomSchema } from "./chat.js";
 import { knowledgeSchema } from "./knowledge.js";
 import { searchSchema } from "./search.js";
 
@@ -99,7 +100,7 @@ const opsServer = table({
 });
 const opsServers = section(z.object({}).catchall(opsServer));
 
-const alertTask = { agent: text.min(1), budget: budgetSchema, webhook: text.min(1) };
+const alertTask = { agent: text.min(1), budget: budgetSchema, webhook: text.min(1), chat: text.min(1) };
 const alertsSchema = table({
   ...alertTask,
   rules: z.array(table(alertTask).extend({ match: z.record(z.string(), z.string()) })),
@@ -161,6 +162,8 @@ export const fileSchema = z.strictObject({
   hertzbeat: opsServers,
   prometheus: opsServers,
   alerts: section(alertsSchema),
+  slack: section(slackSchema),
+  wecom: section(wecomSchema),
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   retention: section(retentionSchema),

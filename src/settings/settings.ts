@@ -6,6 +6,7 @@ import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, DEFAULT_RUNNING_TASKS, type Limits } from "../core/limits.js";
 import { type AlertSettings, readAlerts } from "./alerts.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
+import { type ChatSettings, readChat } from "./chat.js";
 import { type Database, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
@@ -63,6 +64,7 @@ export interface Settings extends ModelsSettings {
   databases: Database[];
   opsServers: OpsServer[];
   alerts: AlertSettings;
+  chat: ChatSettings;
   browser: BrowserSettings;
   approvals: Rules;
   mcp: McpSettings;
@@ -115,6 +117,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const databases = readDatabases(file, env);
   const opsServers = readOpsServers(file, env);
   const alerts = readAlerts(file, env);
+  const chat = readChat(file, env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -169,6 +172,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
     databases,
     opsServers,
     alerts,
+    chat,
     browser: readBrowser(file.values.browser, env),
     approvals: { allow: rulesOf(approvals.allow), ask: rulesOf(approvals.ask), deny: rulesOf(approvals.deny) },
     mcp,
@@ -188,6 +192,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       llm.api_key,
       server.token,
       alerts.token,
+      ...chat.secrets,
       ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...search.secrets,

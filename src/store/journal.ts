@@ -205,6 +205,7 @@ export class Journal extends JournalReader {
         spec: this.encode(spec),
         idempotency_key: idempotency?.key ?? null,
         digest: idempotency?.digest ?? null,
+        owner: spec.owner ?? null,
       })
       .execute();
     for (const [name, value] of Object.entries(spec.labels)) {

@@ -2,11 +2,13 @@ import { randomBytes } from "node:crypto";
 import { type Kysely, sql } from "kysely";
 import { SetupError } from "../core/errors.js";
 import { createAlertTables } from "./alert-tables.js";
+import { createChatTables } from "./chat-tables.js";
 import { required } from "./columns.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
 import { createSignInTables } from "./sign-in-tables.js";
+import { createTokenTables } from "./token-tables.js";
 
 export type Migration = (db: Kysely<Schema>) => Promise<void>;
 
@@ -105,6 +107,8 @@ export const MIGRATIONS: Migration[] = [
   createEvaluationTables,
   createSignInTables,
   createAlertTables,
+  createTokenTables,
+  createChatTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

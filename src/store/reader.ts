@@ -14,6 +14,7 @@ import { entriesIn, selectEntries, selectTask, tasksIn } from "./statements.js";
 const SCAN_BATCH = 250;
 
 export interface TaskFilter {
+  owner?: string;
   statuses?: readonly TaskStatus[];
   labels?: [name: string, value: string][];
   /** Each is in the prompt or the id. */
@@ -30,6 +31,9 @@ export interface InboxMessage {
   text: string;
 }
 
+export const noSuchTask = (id: string) =>
+  new Refusal("not_found", `There is no task with the id ${JSON.stringify(id)}.`);
+
 /** The journal's queries, inside a transaction or outside one. */
 export class JournalReader {
   constructor(protected readonly db: Kysely<Schema>) {}
@@ -40,7 +44,7 @@ export class JournalReader {
 
   async load(taskId: string): Promise<TaskRecord> {
     const [row] = (await selectTask(this.db, { id: taskId })).rows;
-    if (!row) throw new Refusal("not_found", `There is no task with the id ${JSON.stringify(taskId)}.`);
+    if (!row) throw noSuchTask(taskId);
     return toRecord(row);
   }
 
@@ -51,8 +55,9 @@ export class JournalReader {
   }
 
   /** What the indexes can tell of the filter, from the id `oldest` on. */
-  private indexed({ statuses, labels = [], before }: Omit<TaskFilter, "limit">, oldest?: string) {
+  private indexed({ owner, statuses, labels = [], before }: Omit<TaskFilter, "limit">, oldest?: string) {
     let query = tasksIn(this.db).orderBy("id", "desc");
+    if (owner !== undefined) query = query.where("owner", "=", owner);
     if (statuses) query = query.where("status", "in", statuses);
     if (before) query = query.where("id", "<", before);
     if (oldest) query = query.where("id", ">=", oldest);

@@ -3,9 +3,11 @@ import type { EntryKind } from "../core/entries.js";
 import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
 import type { AlertTables } from "./alert-tables.js";
+import type { ChatTables } from "./chat-tables.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
 import type { SignInTables } from "./sign-in-tables.js";
+import type { TokenTables } from "./token-tables.js";
 
 /** A row that was written after this event of its task, and so no later than the next. A fork goes by that. */
 export interface Dated {
@@ -13,7 +15,7 @@ export interface Dated {
   after_event: number;
 }
 
-export interface Schema extends MemoryTables, EvaluationTables, SignInTables, AlertTables {
+export interface Schema extends MemoryTables, EvaluationTables, SignInTables, AlertTables, TokenTables, ChatTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {
@@ -25,7 +27,13 @@ export interface Schema extends MemoryTables, EvaluationTables, SignInTables, Al
     /** The last inbox row of which the workflow was told. */
     inbox_woken: number;
   };
-  requests: { task_id: string; spec: string; idempotency_key: string | null; digest: string | null };
+  requests: {
+    task_id: string;
+    spec: string;
+    idempotency_key: string | null;
+    digest: string | null;
+    owner: string | null;
+  };
   labels: { task_id: string; name: string; value: string };
   entries: Dated & { thread: string; turn: number; kind: EntryKind; position: number; body: string };
   inbox: Dated & { seq: number; kind: InboxKind; text: string | null };

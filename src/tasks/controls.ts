@@ -2,6 +2,7 @@
 
 import { sha256 } from "../computer/hash.js";
 import { DEFAULT_BUDGET, describeReached, reached, spentOf } from "../core/budget.js";
+import type { Actor } from "../core/callers.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import { fromDenial, fromMark, fromMessage, fromReplan, isCorrection } from "../core/lesson-corrections.js";
@@ -52,7 +53,12 @@ export async function sendMessage(change: TaskChange, text: string): Promise<voi
     await proposeCorrection(change, fromMessage(change.asStored(text)));
 }
 
-export async function resolvePending(change: TaskChange, pendingId: string, resolution: Resolution): Promise<void> {
+export async function resolvePending(
+  change: TaskChange,
+  pendingId: string,
+  resolution: Resolution,
+  by?: Actor,
+): Promise<void> {
   const { state } = change.task;
   const item = state.pending.find(({ id }) => id === pendingId);
   if (!item) {
@@ -74,7 +80,7 @@ export async function resolvePending(change: TaskChange, pendingId: string, reso
     state.granted = [...(state.granted ?? []), ...item.grants];
   }
   state.pending = state.pending.filter((each) => each !== item);
-  change.emit({ type: "resolved", step: item.step, data: { id: item.id, ...resolution } });
+  change.emit({ type: "resolved", step: item.step, data: { id: item.id, ...resolution, by } });
   await change.post("resolution");
   if (item.kind !== "budget" && "approve" in resolution && !resolution.approve && resolution.reason?.trim())
     await proposeCorrection(change, fromDenial(item, change.asStored(resolution.reason)));

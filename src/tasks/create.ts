@@ -16,6 +16,7 @@ import { isPermitted, type NetworkSettings } from "../settings/network.js";
 import { faultOfSchema } from "../settings/output-schema.js";
 import type { IdempotencyKey, Journal } from "../store/journal.js";
 import type { TaskChange } from "../store/task-change.js";
+import { checkChat, reportToChat } from "./chats.js";
 import type { OpenHome } from "./open-home.js";
 import { checkWebhook } from "./webhooks.js";
 
@@ -25,6 +26,8 @@ const MAX_SHOWN_IMAGES = 8;
 export interface Additions {
   background?: string;
   trial?: TrialSpec;
+  owner?: string;
+  isDirected?: boolean;
   /** Puts files in the new task's folders, before the request's own. */
   fill?(files: TaskFiles): Promise<void>;
   /** Part of the transaction that stores the task. */
@@ -41,7 +44,10 @@ export async function createTask(
   additions: Additions = {},
 ): Promise<string> {
   const { journal, settings, hostId } = home;
-  const idempotency = key === undefined ? undefined : { key, digest: digestOf(request) };
+  const { owner, isDirected } = additions;
+  // Each user has keys of their own, or one could fetch another's task by guessing its key.
+  const idempotency =
+    key === undefined ? undefined : { key: owner ? `user/${owner}/${key}` : key, digest: digestOf(request) };
   const earlier = await findEarlier(journal, idempotency);
   if (earlier) return earlier;
   await checkRequest(home, request);
@@ -69,7 +75,7 @@ export async function createTask(
     const profile = profileOf(home, agent);
     const spec = {
       ...{ ...asked, agent, approvals, labels, repo, host: hostId, background: additions.background },
-      trial: additions.trial,
+      ...{ trial: additions.trial, owner, isDirected },
       mode: request.mode ?? (request.approvePlan ? ("plan" as const) : (profile.mode ?? "auto")),
       ...(!request.outputSchema &&
         profile.outputSchema && { outputSchema: profile.outputSchema, isOutputOfAgent: true }),
@@ -82,6 +88,7 @@ export async function createTask(
     isStored = await journal.create(id, spec, idempotency, async (change) => {
       for (const { ref, bytes } of images) await change.addImage(ref, bytes);
       for (const notice of [...(copy?.notices ?? []), ...notices]) change.notice(ROOT_THREAD, notice);
+      if (request.chat !== undefined) await reportToChat(change, request.chat);
       await additions.alongside?.(change);
     });
   } finally {
@@ -101,6 +108,7 @@ export async function checkRequest(home: OpenHome, request: NewTask): Promise<vo
   if (schemaFault) throw new Refusal("invalid", `outputSchema: ${schemaFault}`);
   requirePermitted(settings.network, request.network);
   if (request.webhook !== undefined) await checkWebhook(settings, request.webhook, request.network);
+  if (request.chat !== undefined) checkChat(settings, request.chat);
   if (request.repo !== undefined) await checkRepository(settings, request.repo, request.network);
 }
 

@@ -23,7 +23,12 @@ export interface ForkRequest {
 }
 
 /** Stores a task that has another's conversation, plan and files as they were at an event, or else nothing. Gives its id. */
-export async function forkTask(home: OpenHome, sourceId: string, request: ForkRequest): Promise<string> {
+export async function forkTask(
+  home: OpenHome,
+  sourceId: string,
+  request: ForkRequest,
+  owner?: string,
+): Promise<string> {
   const { journal, settings, hostId } = home;
   const source = await journal.load(sourceId);
   const { afterEvent = source.lastEvent, prompt } = request;
@@ -49,7 +54,15 @@ export async function forkTask(home: OpenHome, sourceId: string, request: ForkRe
     const forkedFrom = { task: sourceId, afterEvent };
     // A fork of a scheduled run is no run of the schedule.
     const { [SCHEDULE_LABEL]: _, ...labels } = source.spec.labels;
-    const spec = { ...source.spec, labels, forkedFrom, host: hostId, createdAt: new Date().toISOString() };
+    const spec = {
+      ...source.spec,
+      labels,
+      forkedFrom,
+      owner,
+      chat: undefined,
+      host: hostId,
+      createdAt: new Date().toISOString(),
+    };
     await journal.fork(id, spec, async (change) => {
       const lacking = leftOut ? ` Its files lack: ${leftOut}.` : "";
       change.notice(ROOT_THREAD, `Forked from the task ${sourceId} after its event ${afterEvent}.${lacking}`);

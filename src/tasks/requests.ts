@@ -82,6 +82,11 @@ export const newTaskSchema = z
       .max(2000)
       .optional()
       .describe("An address that is told when the task ends or needs a person"),
+    chat: withoutNul
+      .min(1)
+      .max(300)
+      .optional()
+      .describe('A chat that is told its questions and its result, such as "slack:C0123"'),
   })
   .meta({ id: "NewTask" }) satisfies z.ZodType<NewTask>;
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
+import { actorOf, type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal, unlessOver } from "../core/errors.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
@@ -9,7 +10,7 @@ import type { StepControl } from "../core/steering.js";
 import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
 import { formatBytes } from "../core/text.js";
-import type { TaskFilter } from "../store/reader.js";
+import { noSuchTask, type TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import {
   markTask,
@@ -22,11 +23,12 @@ import {
   sendMessage,
   steerStep,
 } from "./controls.js";
-import { createTask } from "./create.js";
+import { type Additions, createTask } from "./create.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { type Following, streamEvents } from "./event-stream.js";
 import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
+import { checkMayRequest, checkMayResolve } from "./permissions.js";
 
 /** How long a worker gets to stop a task in good order. */
 const CANCEL_MS = 5000;
@@ -40,37 +42,55 @@ export class TaskService {
     private readonly dispatcher: Dispatcher,
     private readonly temporalUrl: (taskId: string) => string | undefined,
     private readonly beforeRemoval: (taskId: string) => Promise<void>,
+    /** Absent for Tenax itself. */
+    private readonly caller?: Caller,
   ) {}
 
-  async create(request: NewTask, idempotencyKey?: string): Promise<Task> {
-    const task = await this.home.journal.load(await createTask(this.home, request, idempotencyKey));
+  /** The same service, held to what the caller may see and do. Another user's task is one that does not exist. */
+  as(caller: Caller): TaskService {
+    checkMayRead(caller);
+    return new TaskService(this.home, this.dispatcher, this.temporalUrl, this.beforeRemoval, caller);
+  }
+
+  async create(request: NewTask, idempotencyKey?: string, additions: Additions = {}): Promise<Task> {
+    const { home, caller } = this;
+    if (caller) checkMayRequest(caller, request);
+    const task = await this.load(
+      await createTask(home, request, idempotencyKey, { owner: caller?.user, ...additions }),
+    );
     await this.deliver(task.id);
     return this.present(task);
   }
 
   async fork(id: string, request: ForkRequest): Promise<Task> {
-    const task = await this.home.journal.load(await forkTask(this.home, id, request));
+    const { spec } = await this.loadToChange(id);
+    const task = await this.load(await forkTask(this.home, id, request, this.caller?.user ?? spec.owner));
     await this.deliver(task.id);
     return this.present(task);
   }
 
   async get(id: string): Promise<Task> {
-    return this.present(await this.home.journal.load(id));
+    return this.present(await this.load(id));
   }
 
   /** Newest first. `next` is the `before` of the following page. */
   async list(filter: TaskFilter): Promise<{ tasks: Task[]; next?: string }> {
-    const found = await this.home.journal.list({ ...filter, limit: filter.limit + 1 });
+    const found = await this.home.journal.list({
+      ...filter,
+      owner: this.scope ?? filter.owner,
+      limit: filter.limit + 1,
+    });
     const tasks = found.slice(0, filter.limit).map((task) => this.present(task));
     return { tasks, next: found.length > filter.limit ? tasks.at(-1)?.id : undefined };
   }
 
-  events(id: string, following: Following): AsyncGenerator<StreamedEvent[]> {
-    return streamEvents(this.home.journal, id, following);
+  async *events(id: string, following: Following): AsyncGenerator<StreamedEvent[]> {
+    if (this.scope !== undefined) await this.load(id);
+    yield* streamEvents(this.home.journal, id, following);
   }
 
   async history(id: string, query: EventQuery & { limit: number }): Promise<StoredEvent[]> {
-    await this.home.journal.load(id);
+    await this.load(id);
     return this.home.journal.findEvents(id, query);
   }
 
@@ -79,6 +99,8 @@ export class TaskService {
   }
 
   async resolve(id: string, pendingId: string, resolution: Resolution, idempotencyKey?: string): Promise<Task> {
+    const { caller } = this;
+    if (caller) checkMayResolve(caller, resolution);
     const roster = this.home.profiles.read();
     for (const { agent } of ("steps" in resolution && resolution.steps) || []) {
       const found = agent && roster.find(agent);
@@ -86,7 +108,9 @@ export class TaskService {
     }
     const said = "answer" in resolution ? resolution.answer : JSON.stringify([pendingId, resolution]);
     return this.control(id, (change) =>
-      onceFor(change, idempotencyKey, said, () => resolvePending(change, pendingId, resolution)),
+      onceFor(change, idempotencyKey, said, () =>
+        resolvePending(change, pendingId, resolution, caller && actorOf(caller)),
+      ),
     );
   }
 
@@ -107,13 +131,16 @@ export class TaskService {
   }
 
   async mark(id: string, mark: Omit<Mark, "at">): Promise<Task> {
+    await this.loadToChange(id);
     return this.present((await this.home.journal.change(id, (change) => markTask(change, mark))).task);
   }
 
   /** Cancels the tasks with all these labels that have not ended, and gives their ids once they have stopped. */
   async cancelAll(labels: TaskFilter["labels"]): Promise<string[]> {
     const { journal } = this.home;
+    if (this.caller) checkMayChange(this.caller);
     const found = await journal.list({
+      owner: this.scope,
       labels,
       statuses: ["queued", "running", "waiting"],
       limit: Number.MAX_SAFE_INTEGER,
@@ -145,6 +172,7 @@ export class TaskService {
 
   async remove(id: string): Promise<void> {
     const { journal } = this.home;
+    await this.loadToChange(id);
     await this.beforeRemoval(id);
     const task = await journal.load(id);
     if (!hasEnded(task.status)) await this.dispatcher.abort(id, "The task was deleted.");
@@ -154,14 +182,15 @@ export class TaskService {
   }
 
   async workspace(id: string): Promise<Workspace> {
-    await this.home.journal.load(id);
+    await this.load(id);
     return this.filesOf(id).workspace;
   }
 
   /** The write is an event of the task, so that a fork has the file from there on and not before. */
   async writeFile(id: string, path: string, content: Buffer): Promise<FileInfo> {
     const { journal, settings } = this.home;
-    const workspace = await this.workspace(id);
+    await this.loadToChange(id);
+    const { workspace } = this.filesOf(id);
     const file = { path: await workspace.resolve(path), size: content.length };
     await snapshotAsHandedOver(this.home, id);
     await workspace.write(path, content);
@@ -173,10 +202,27 @@ export class TaskService {
     return file;
   }
 
-  private async control(id: string, make: (change: TaskChange) => Promise<void>): Promise<Task> {
+  /** One change to the task's journal, of which its workflow is then told. */
+  async control(id: string, make: (change: TaskChange) => Promise<void>): Promise<Task> {
+    await this.loadToChange(id);
     const { task } = await this.home.journal.change(id, make);
     await this.deliver(id);
     return this.present(task);
+  }
+
+  private get scope(): string | undefined {
+    return this.caller && scopeOf(this.caller);
+  }
+
+  private async load(id: string): Promise<TaskRecord> {
+    const task = await this.home.journal.load(id);
+    if (this.scope !== undefined && task.spec.owner !== this.scope) throw noSuchTask(id);
+    return task;
+  }
+
+  private loadToChange(id: string): Promise<TaskRecord> {
+    if (this.caller) checkMayChange(this.caller);
+    return this.load(id);
   }
 
   private deliver(id: string): Promise<void> {

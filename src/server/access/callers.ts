@@ -3,6 +3,7 @@ import { timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { sha256 } from "../../computer/hash.js";
 import { parseSource } from "../../computer/repository/source.js";
+import type { Caller } from "../../core/callers.js";
 import { Refusal } from "../../core/errors.js";
 import type { Session } from "../../core/session.js";
 import type { OpenHome } from "../../tasks/open-home.js";
@@ -13,6 +14,7 @@ import type { SignIns } from "./sign-ins.js";
 declare module "hono" {
   interface ContextVariableMap {
     session: Session;
+    caller: Caller;
   }
 }
 
@@ -39,6 +41,8 @@ export function requireCaller({ token, settings }: OpenHome, signIns: SignIns): 
     const fault = !isToken && faultOfOrigin(settings.server, c.req.raw);
     if (fault) return problem(403, fault);
     c.set("session", session);
+    const via = (["mcp", "a2a"] as const).find((name) => c.req.path.startsWith(`/${name}`));
+    c.set("caller", { name: "server", role: session.isAdmin ? "admin" : "user", via: via ?? "api", mayApprove: !via });
     return next();
   };
 }

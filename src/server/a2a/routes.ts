@@ -1,0 +1,4 @@
+import type { OpenAPIHono } from "@hono/zod-openapi";
+import type { Services } from "../../tasks/services.js";
+
+export function addA2aRoutes(_app: OpenAPIHono, _services: Services): void {}

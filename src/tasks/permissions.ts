@@ -1,0 +1,15 @@
+// What a caller may ask of a task, whichever front end they came by.
+import { parseSource } from "../computer/repository/source.js";
+import { type Caller, checkIsAdmin, checkMayApprove, checkMayChange } from "../core/callers.js";
+import type { NewTask, Resolution } from "../core/task.js";
+
+export function checkMayRequest(caller: Caller, { repo }: Pick<NewTask, "repo">): void {
+  checkMayChange(caller);
+  if (caller.role === "admin" || repo === undefined) return;
+  const source = parseSource(repo);
+  if ("folder" in source || source.protocol === "file") checkIsAdmin(caller, "give a folder on the server as a repo");
+}
+
+export function checkMayResolve(caller: Caller, resolution: Resolution): void {
+  if ("budget" in resolution || ("approve" in resolution && resolution.approve)) checkMayApprove(caller);
+}
