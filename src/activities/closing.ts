@@ -1,12 +1,13 @@
 // A closing turn gets a task's structured output from a model that does not hand it over by itself: it is offered
 // `terminate` alone, and must call it. Small models answer in words, or go on reading what they have read.
 import { type Entry, NOTE, ofKind, ROOT_THREAD } from "../core/entries.js";
+import { objectOf } from "../core/json.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import { numberOf, type Window } from "../model/transcript.js";
 
 export const LAST_WORD =
-  "Your work stops here, because you keep repeating yourself. Call terminate: with the output if the results above hold it, or else with status blocked.";
+  "Your work stops here, because you keep repeating yourself. Call terminate now. If the results above hold the output, fill it in, with status success.";
 
 export const owesOutput = ({ spec, state }: TaskRecord, thread: string) =>
   thread === ROOT_THREAD && spec.outputSchema !== undefined && !state.hasGivenOutput;
@@ -24,5 +25,13 @@ export function isClosing({ turns }: Window, turn: number): boolean {
 export function closingTools(offered: ToolDefinition[]): ToolDefinition[] | undefined {
   const terminate = offered.find(({ name }) => name === "terminate");
   if (!terminate) return undefined;
-  return [{ ...terminate, parameters: { ...terminate.parameters, required: ["status", "output"] } }];
+  // A model that has found a failure takes that word for the status of its own work.
+  const properties = {
+    ...objectOf(terminate.parameters.properties),
+    status: { type: "string", enum: ["success", "blocked"] },
+  };
+  const parameters = { ...terminate.parameters, properties, required: ["status", "output"] };
+  return [
+    { ...terminate, description: "Hand over your result. success: you have one. blocked: you have none.", parameters },
+  ];
 }

@@ -116,10 +116,10 @@ function exchangeOf(turn: Turn, clip = Number.POSITIVE_INFINITY): Message[] {
     messages.push({ role: "user", text: `${labels}\n[Left out for lack of room. View one at a time.]` });
   else if (labels) messages.push({ role: "user", text: labels, images: shown.map(({ image }) => image) });
   for (const { body } of ofKind(turn, "verdict").filter((verdict) => !verdict.body.passed)) {
-    const advice = "Put that right and finish again, or call terminate with status failure.";
+    const advice = !body.lacksOutput && "Put that right and finish again, or call terminate with status failure.";
     messages.push({
       role: "user",
-      text: `Your claim of success failed verification. ${clipMiddle(body.reason, clip)}\n\n${advice}`,
+      text: paragraphs(`Your claim of success failed verification. ${clipMiddle(body.reason, clip)}`, advice),
     });
   }
   return messages;

@@ -84,7 +84,10 @@ export function terminateWithOutput(outputSchema: JsonObject, isOptional = false
       properties: { ...parameters.properties, output: { ...shown, description } },
     },
     async run(args: z.output<typeof schema> & { asSent?: unknown }, context) {
-      if (args.status !== "success" || (isOptional && isBlank(args.asSent))) return end(args, context);
+      const hasOutput = !isBlank(args.asSent);
+      if (args.status !== "success" && hasOutput)
+        return end({ ...args, answer: args.answer || outputInWords(args.asSent) }, context);
+      if (args.status !== "success" || (isOptional && !hasOutput)) return end(args, context);
       const found = outputOf({ answer: args.answer, output: args.asSent }, outputSchema);
       if ("fault" in found) throw new Refusal("invalid", `Not ended. ${found.fault}`);
       return end(args, context, { output: found.output });

@@ -101,6 +101,13 @@ describe("profiles", () => {
       expect(task).toMatchObject({ status: "completed", output });
     });
 
+    test("a failure with an output and no words has that for its reason", async () => {
+      addProfile("sleuth", HEAD);
+      const root = [terminate("failure", undefined, { output })];
+      const { task } = await tenax.run({ root }, { agent: "sleuth", mode: "direct" });
+      expect([task.status, task.reason, task.output]).toEqual(["failed", IN_WORDS, undefined]);
+    });
+
     test("a server that cannot force a call is asked without", async () => {
       addProfile("sleuth", HEAD);
       const closing = ({ body }) =>
