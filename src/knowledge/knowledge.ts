@@ -41,6 +41,12 @@ interface Opened {
   vectors?: Vectors;
 }
 
+/** The home's documents or a folder of shipped runbooks, with those of its collections that were asked for. */
+interface Shelf extends Opened {
+  names: string[];
+  isAll: boolean;
+}
+
 /** The team's documents. Every process has one, so it opens and loads nothing until it is used. */
 export class Knowledge {
   readonly tools: ToolSource = {
@@ -89,20 +95,17 @@ export class Knowledge {
 
   /** In the order of their ids. Here and below, `*` in a collection's name stands for any text, but gives no shipped runbook. */
   async list(after: string, limit: number, collections = ALL): Promise<DocumentInfo[]> {
-    const seen = await this.seeing(collections);
-    const documents = (await seen?.store.list(after, limit, seen.names)) ?? [];
-    for (const store of await this.runbooks.open(collections))
-      documents.push(...(await store.list(after, limit, collections)));
+    const documents: DocumentInfo[] = [];
+    for (const { store, names } of await this.shelves(collections))
+      documents.push(...(await store.list(after, limit, names)));
     return documents.sort((a, b) => (a.id < b.id ? -1 : 1)).slice(0, limit);
   }
 
   /** Without `collections`, any document. */
-  async read(id: string, collections?: string[]): Promise<KnowledgeDocument> {
-    const store = await this.storeWith(id);
+  async read(id: string, collections = [shippedCollectionOf(id) ?? "*"]): Promise<KnowledgeDocument> {
+    const store = await storeWith(id, await this.shelves(collections));
     const [info, text] = [await store?.find(id), await store?.textOf(id)];
-    const isSeen = (name: string) =>
-      !collections || (shippedCollectionOf(id) ? collections.includes(name) : isAmong(collections, name));
-    if (!info || text === undefined || !isSeen(info.collection)) throw noDocument(id);
+    if (!info || text === undefined) throw noDocument(id);
     return { ...info, text };
   }
 
@@ -116,14 +119,16 @@ export class Knowledge {
   }
 
   async hits({ collections = ALL, queries, ...rest }: Search): Promise<{ hits: Hit[]; notices: string[] }> {
-    const seen = await this.seeing(collections);
     const asked = { ...rest, queries: queries.map(this.redact) };
-    const { hits, notices } = seen
-      ? await search(seen.store, seen.vectors, { ...asked, collections: seen.isAll ? undefined : seen.names })
-      : { hits: [], notices: [] };
-    for (const store of await this.runbooks.open(collections))
-      hits.push(...(await search(store, undefined, asked)).hits);
-    return { hits: hits.sort((a, b) => b.score - a.score), notices };
+    const found = await Promise.all(
+      (await this.shelves(collections)).map(({ store, vectors, names, isAll }) =>
+        search(store, vectors, { ...asked, collections: isAll ? undefined : names }),
+      ),
+    );
+    return {
+      hits: found.flatMap(({ hits }) => hits).sort((a, b) => b.score - a.score),
+      notices: found.flatMap(({ notices }) => notices),
+    };
   }
 
   async search({ q, limit = 10, collection = "*", by }: KnowledgeQuery, signal: AbortSignal): Promise<SearchResults> {
@@ -151,9 +156,10 @@ export class Knowledge {
       const rewrite = rewriteQueries && askHelper && !step ? await rewritten(prompt, askHelper) : undefined;
       const queries = [step ?? [], prompt, rewrite?.query ?? []].flat();
       const { hits, notices } = await this.hits({ queries, collections, signal });
+      const shelves = await this.shelves(collections);
       const texts: Texts = {
-        textOf: async (id) => (await this.storeWith(id))?.textOf(id),
-        passageIdsOf: async (id) => (await (await this.storeWith(id))?.passageIdsOf(id)) ?? [],
+        textOf: async (id) => (await storeWith(id, shelves))?.textOf(id),
+        passageIdsOf: async (id) => (await (await storeWith(id, shelves))?.passageIdsOf(id)) ?? [],
       };
       const briefing = await briefingFrom(texts, hits, Math.min(budgetTokens, maxTokens));
       return { ...briefing, notices: notices.concat(rewrite?.notice ?? []) };
@@ -165,7 +171,7 @@ export class Knowledge {
 
   /** Whether there is any document in these collections. */
   async hasAny(collections: string[]): Promise<boolean> {
-    return this.runbooks.among(collections).length > 0 || (await this.seeing(collections)) !== undefined;
+    return (await this.shelves(collections)).length > 0;
   }
 
   async status(): Promise<IndexStatus> {
@@ -218,7 +224,7 @@ export class Knowledge {
   }
 
   private async noCollection(name: string): Promise<string> {
-    const names = (await this.seeing(ALL))?.names.join(", ") ?? "none";
+    const names = (await this.shelves(ALL)).flatMap((shelf) => shelf.names).join(", ") || "none";
     return `There is no collection ${JSON.stringify(name)}. Collections: ${oneLine(names, 400)}.`;
   }
 
@@ -226,17 +232,14 @@ export class Knowledge {
     return `The task goes on without the team's knowledge. ${oneLine(messageOf(error), 400)}`;
   }
 
-  private async storeWith(id: string): Promise<KnowledgeStore | undefined> {
-    const shipped = shippedCollectionOf(id);
-    return shipped ? (await this.runbooks.open([shipped]))[0] : (await this.existing())?.store;
-  }
-
-  /** Of the stored documents. Undefined unless a collection with documents fits one of the patterns. */
-  private async seeing(patterns: string[]): Promise<(Opened & { names: string[]; isAll: boolean }) | undefined> {
+  /** Only those on which a collection with documents fits one of the patterns. The home's comes first. */
+  private async shelves(patterns: string[]): Promise<Shelf[]> {
     const opened = patterns.length > 0 ? await this.existing() : undefined;
     const all = (await opened?.store.collections()) ?? [];
     const names = all.filter((name) => isAmong(patterns, name));
-    return opened && names.length > 0 ? { ...opened, names, isAll: names.length === all.length } : undefined;
+    const own = opened && names.length > 0 ? [{ ...opened, names, isAll: names.length === all.length }] : [];
+    const shipped = await this.runbooks.open(patterns);
+    return [...own, ...shipped.map(({ name, store }) => ({ store, names: [name], isAll: true }))];
   }
 
   private async existing(): Promise<Opened | undefined> {
@@ -260,6 +263,14 @@ export class Knowledge {
     const { Embedder } = await import("../model/embeddings.js");
     return { store, vectors: new Vectors(store.vectors, new Embedder(embeddings, this.settings), this.redact) };
   }
+}
+
+async function storeWith(id: string, shelves: Shelf[]): Promise<KnowledgeStore | undefined> {
+  for (const { store, names } of shelves) {
+    const found = await store.find(id);
+    if (found && names.includes(found.collection)) return store;
+  }
+  return undefined;
 }
 
 const noDocument = (id: string) => new Refusal("not_found", `There is no document ${oneLine(id, 100)}.`);

@@ -19,13 +19,10 @@ export class Runbooks {
   constructor(private readonly folder = SHIPPED) {}
 
   /** Only a name in full counts, and no pattern does. */
-  among(patterns: string[]): string[] {
+  open(patterns: string[]): Promise<{ name: string; store: KnowledgeStore }[]> {
     this.names ??= statOf(this.folder) ? readdirSync(this.folder).filter((name) => !name.includes(".")) : [];
-    return this.names.filter((name) => patterns.includes(name));
-  }
-
-  open(patterns: string[]): Promise<KnowledgeStore[]> {
-    return Promise.all(this.among(patterns).map((name) => this.storeOf(name)));
+    const named = this.names.filter((name) => patterns.includes(name));
+    return Promise.all(named.map(async (name) => ({ name, store: await this.storeOf(name) })));
   }
 
   async close(): Promise<void> {
