@@ -119,11 +119,10 @@ async function holdBack(
   if (isAsked) return { kind: "pending" };
   if (resolution || decision.verdict === "allow") return undefined;
   const context = { call: ref, machine: dependencies.machine(task.id), signal };
-  const proposed = await tool.propose?.(args, context).catch(asObservation(signal));
-  if (typeof proposed === "object") return proposed;
-  const details = proposed ?? (tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2));
-  // A call that would fail changes nothing, and says why once it runs.
-  const diff = await tool.preview?.(args, context).catch(() => undefined);
+  const preview = (await tool.preview?.(args, context).catch(asObservation(signal))) ?? {};
+  if ("text" in preview) return preview;
+  const { diff, details = tool.effect(args) === "command" ? tool.headline(args) : JSON.stringify(args, null, 2) } =
+    preview;
   return ask(dependencies.journal, ref, {
     kind: "approval",
     text: `${tool.name}: ${details}`,

@@ -47,8 +47,10 @@ export const strReplaceEditor = defineTool({
     view_range: String(args.view_range ?? "") ? args.view_range : undefined,
   }),
   async preview(args, context) {
+    if (args.command === "view") return {};
     const log = new EditLog(context);
-    return args.command === "view" ? undefined : log.preview(args.path, (current) => edit(log, args, current));
+    // An edit that would fail says why only once it is approved, because its error may quote the file.
+    return { diff: await log.preview(args.path, (current) => edit(log, args, current)).catch(() => undefined) };
   },
   async run(args, context) {
     if (args.command === "view") {

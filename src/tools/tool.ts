@@ -69,6 +69,13 @@ export interface Observation extends Shown {
 
 export type ToolResult = Observation | { question: string } | { draft: PlanDraft } | { sleepSeconds: number };
 
+export interface Preview {
+  /** Shown in place of the call's arguments. */
+  details?: string;
+  /** The whole of the change, as a unified diff. */
+  diff?: string;
+}
+
 export interface Tool<Args = unknown> {
   name: string;
   description: string;
@@ -102,13 +109,11 @@ export interface Tool<Args = unknown> {
   isRecorded?(args: Args): boolean;
   /** Rewrites forms that models are known to send into the schema's own. */
   normalize?(args: JsonObject): JsonObject;
-  /** For an approval: the whole of what the call would change, as a unified diff, or else nothing. It may throw. */
-  preview?(args: Args, context: Pick<ToolContext, "call" | "machine">): Promise<string | undefined>;
   /**
-   * For an approval: what the call would change, in place of its arguments. It changes nothing. If it throws, or gives
-   * an observation, that is the call's result, and nobody is asked.
+   * For an approval: what the call would change. It changes nothing. If it throws, or gives an observation, that is the
+   * call's result, and nobody is asked.
    */
-  propose?(args: Args, context: Pick<ToolContext, "call" | "machine" | "signal">): Promise<string | Observation>;
+  preview?(args: Args, context: Pick<ToolContext, "call" | "machine" | "signal">): Promise<Preview | Observation>;
   /** What it throws becomes an observation. */
   run(args: Args, context: ToolContext): Promise<ToolResult>;
 }

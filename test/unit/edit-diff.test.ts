@@ -12,7 +12,7 @@ async function editing() {
   const contextOf = (turn: number) => ({ machine, call: { thread: "root", turn, position: 0 } });
   return {
     workspace: machine.workspace,
-    preview: (args, turn = 0) => strReplaceEditor.preview({ path: "f", ...args }, contextOf(turn)),
+    preview: async (args, turn = 0) => (await strReplaceEditor.preview({ path: "f", ...args }, contextOf(turn))).diff,
     run: (args, turn = 0) => strReplaceEditor.run({ path: "f", ...args }, contextOf(turn)),
   };
 }

@@ -61,11 +61,11 @@ export function writing<Args>(
     isDestructive: true,
     replay: "attach",
     effect: () => "remote",
-    async propose(args, context) {
+    async preview(args, context) {
       const change = await tool.plan(apiFor(servers, args, context.signal), args);
       if ("done" in change) return { text: `Nothing was changed. ${change.done}` };
       await writeFile(approvedFile(context), sha256(change.text));
-      return change.text;
+      return { details: change.text };
     },
     async run(args, context) {
       const change = await tool

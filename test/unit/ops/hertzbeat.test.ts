@@ -45,9 +45,9 @@ async function connect(options = {}, { toml = "", access = undefined, through = 
     const context = { machine, signal, call: { thread: "root", turn: ++turn, position: 0 } };
     let asked: string | undefined;
     try {
-      const proposed = await checked.tool.propose?.(checked.args, context);
-      if (proposed?.text) return proposed;
-      asked = proposed;
+      const preview = await checked.tool.preview?.(checked.args, context);
+      if (preview?.text) return preview;
+      asked = preview?.details;
       meanwhile();
       return { asked, text: (await checked.tool.run(checked.args, context)).text };
     } catch (error) {
