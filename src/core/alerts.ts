@@ -35,3 +35,7 @@ export interface AlertReceipt {
   /** They belong to a task that had no room to quote them. */
   notQuoted: number;
 }
+
+/** Whether a task with these labels has a monitoring system's text for its request, and no person's. */
+export const isFromAlert = (labels: Record<string, string> = {}): boolean =>
+  Object.hasOwn(ALERT_SOURCES, labels[ALERT_LABEL] ?? "");

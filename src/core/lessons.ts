@@ -1,4 +1,5 @@
 // What a task's recovery from a mistake teaches, worded from the evidence with no model.
+import { isFromAlert } from "./alerts.js";
 import { type Entry, type EntryBodies, ofKind, type ToolCall } from "./entries.js";
 import { textOf } from "./json.js";
 import type { MemoryDraft } from "./memory.js";
@@ -46,6 +47,9 @@ const TYPO = /\b(?:SyntaxError|IndentationError|NameError)\b|syntax error/;
 const SAYS_WHY = /error|fail|fatal|denied|refused|cannot|can't|not found|no such|unknown|invalid|missing|错误|失败/i;
 
 export function lessonOf({ prompt, labels }: TaskSpec, origin: MemoryDraft["origin"], found: Finding): MemoryDraft {
+  // Later tasks follow a lesson, so an alert's text must not get into one.
+  if (isFromAlert(labels))
+    return { origin, text: `${found.text} (While investigating an alert.)`, about: subjectsIn(found.names, labels) };
   const text = `${found.text} (The request: "${oneLine(prompt, 160)}")`;
   return { origin, text, about: subjectsIn([prompt, ...found.names], labels) };
 }

@@ -1,4 +1,5 @@
 // The things that a text is about: hosts, jobs and services.
+import { isFromAlert } from "./alerts.js";
 import { MAX_SUBJECT_CHARS, MAX_SUBJECTS } from "./memory.js";
 import { contentTermsOf } from "./memory-match.js";
 import { oneLine } from "./text.js";
@@ -21,7 +22,9 @@ const LABEL_NAMES = new RegExp(`(?:^|[-_.])(?:${KINDS}|hostname|instance|app|ale
 /** Those that the labels name come first. */
 export function subjectsIn(texts: string[], labels: Record<string, string> = {}): string[] {
   const labelled = Object.entries(labels).flatMap(([name, value]) => (LABEL_NAMES.test(name) ? value : []));
-  return tidySubjects([...labelled, ...texts.flatMap(namesIn)]);
+  // An alert's label may be a sentence, which a later task would read as the team's.
+  const names = isFromAlert(labels) ? labelled.filter((value) => /^[\w.:-]+$/.test(value)) : labelled;
+  return tidySubjects([...names, ...texts.flatMap(namesIn)]);
 }
 
 /** Those that came from the old text give way to the new text's. Any others stay. */
