@@ -21,6 +21,9 @@ export interface OpsRequest {
   signal: AbortSignal;
 }
 
+/** A redirect is mostly to a login page. */
+export const isRefusal = (status: number) => status === 401 || status === 403 || (status >= 300 && status < 400);
+
 export class Connection {
   constructor(
     readonly server: OpsServer,
@@ -40,13 +43,15 @@ export class Connection {
     );
     const basic = login && `Basic ${Buffer.from(`${login.user}:${login.password}`).toString("base64")}`;
     const authorization = token ? `Bearer ${token}` : basic;
+    // Two spellings of one name would be sent as one header with both values.
+    const configured = Object.entries(this.server.headers).map(([name, value]) => [name.toLowerCase(), value]);
     return this.fetch(`${url}${path}${pairs.length > 0 ? `?${pairs.join("&")}` : ""}`, {
       method: method ?? (body === undefined ? "GET" : "POST"),
       headers: {
         accept: "application/json",
         ...(body !== undefined && { "content-type": "application/json" }),
         ...(authorization && { authorization }),
-        ...this.server.headers,
+        ...Object.fromEntries(configured),
         ...headers,
       },
       body: body === undefined ? undefined : JSON.stringify(body),
@@ -68,7 +73,6 @@ export class Connection {
     return String(bytes);
   }
 
-  /** For a status of 401 or 403, or a redirect to a login page. */
   refusedAccess(status: number): Refusal {
     const { kind, name } = this.server;
     const fix = `A person must put a valid token, or user and password, in [${kind}.${name}] of tenax.toml.`;
@@ -82,8 +86,9 @@ export class Connection {
       root instanceof Error && root.name === "TimeoutError"
         ? `no answer in ${SECONDS} s`
         : (codeOf(root) ?? messageOf(root));
+    const fix = cause === "ERR_SSL_WRONG_VERSION_NUMBER" ? "try http:// in its url" : "check its url, and that it runs";
     throw new Error(
-      `${this.label} cannot be reached (${cause}). That says nothing about the health of what runs there.`,
+      `${this.label} cannot be reached (${cause}). That says nothing about the health of what runs there. A person should ${fix}.`,
     );
   }
 }

@@ -2,7 +2,8 @@
 import { z } from "zod";
 import { unlessGone } from "../../core/errors.js";
 import { formatBytes, oneLine } from "../../core/text.js";
-import { inBatches, measured } from "./cluster.js";
+import { inBatches } from "../batches.js";
+import { measured } from "./cluster.js";
 import { type Cause, capped, type Digest, duration, highest, quoted } from "./digest.js";
 import type { Flow } from "./flow.js";
 import type { Job } from "./jobs.js";
@@ -27,6 +28,7 @@ const checkpointSchema = z.object({
   state_size: measured,
   failure_message: z.string().nullish(),
 });
+type Checkpoint = z.output<typeof checkpointSchema>;
 const statisticsSchema = z.object({
   counts: z.object({ completed: z.number(), failed: z.number(), in_progress: z.number() }),
   latest: z.object({ completed: checkpointSchema.nullish() }),
@@ -123,8 +125,9 @@ export async function checkpointsDigest(job: Job, flowOf: () => Promise<Flow | u
   if (!statistics || !config || config.interval > 9e18) return { summary: ["Checkpointing is off."] };
   const { counts, history } = statistics;
   const { completed } = statistics.latest;
+  const { end_to_end_duration: took, state_size: size } = completed ?? {};
   const latest = completed
-    ? ` The last completed one began ${duration(now - completed.trigger_timestamp)} ago, took ${duration(completed.end_to_end_duration ?? 0)} and holds ${formatBytes(completed.state_size ?? 0)}.`
+    ? ` The last completed one began ${duration(now - completed.trigger_timestamp)} ago, took ${took === undefined ? "an unknown time" : duration(took)} and holds ${size === undefined ? "an unknown amount" : formatBytes(size)}.`
     : "";
   const summary = [
     `Checkpoints (${config.unaligned_checkpoints ? "unaligned" : "aligned"}, every ${duration(config.interval)}, timeout ${duration(config.timeout)}): ${counts.completed} completed, ${counts.failed} failed.${latest}`,
@@ -139,8 +142,11 @@ export async function checkpointsDigest(job: Job, flowOf: () => Promise<Flow | u
     now - (completed?.trigger_timestamp ?? 0) >
     3 * (config.interval + config.min_pause) + (completed?.end_to_end_duration ?? 0);
   const hasUnlisted = counts.failed > history.filter(({ status }) => status === "FAILED").length && isOverdue;
-  const slow = [history.find(({ status }) => status === "IN_PROGRESS"), completed].find(
-    (each) => each && (each.end_to_end_duration ?? now - each.trigger_timestamp) > config.timeout * 0.8,
+  // Flink gives one that is under way the time until its latest acknowledgement, which stands still while it hangs.
+  const lasted = (each: Checkpoint) =>
+    each.status === "IN_PROGRESS" ? now - each.trigger_timestamp : (each.end_to_end_duration ?? 0);
+  const slow = [history.findLast(({ status }) => status === "IN_PROGRESS"), completed].find(
+    (each) => each && lasted(each) > config.timeout * 0.8,
   );
   const examined = failed ?? slow ?? completed;
   const phases = examined ? await phasesOf(job, examined.id) : [];
@@ -166,7 +172,7 @@ export async function checkpointsDigest(job: Job, flowOf: () => Promise<Flow | u
     const what =
       failed || !slow
         ? `Checkpoints fail (${counts.failed} so far). Reason: ${reason}`
-        : `Checkpoint ${slow.id} took most of its timeout.`;
+        : `Checkpoint ${slow.id} ${slow === completed ? "took" : "is still under way after"} ${duration(lasted(slow))}, most of its timeout.`;
     const text = `${what} ${more}`.trim();
     return {
       summary,

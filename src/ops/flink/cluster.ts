@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.js";
 import { objectOf, tryParseJson } from "../../core/json.js";
 import { oneLine } from "../../core/text.js";
-import type { Connection, OpsRequest } from "../connection.js";
+import { type Connection, isRefusal, type OpsRequest } from "../connection.js";
 import type { Clock } from "./recording.js";
 import { deepestCause } from "./stack-trace.js";
 
@@ -85,8 +85,7 @@ export class Cluster {
   }
 
   private failure(path: string, status: number, text: string): Error {
-    if (status === 401 || status === 403 || (status >= 300 && status < 400))
-      return this.connection.refusedAccess(status);
+    if (isRefusal(status)) return this.connection.refusedAccess(status);
     const errors = objectOf(tryParseJson(text)).errors;
     const reason = Array.isArray(errors) ? deepestCause(errors.join("\n")).text : oneLine(text, 200);
     const message = `${this.connection.label} answered ${path} with an error (HTTP ${status}): ${reason}`;
@@ -97,11 +96,4 @@ export class Cluster {
 function allowed(path: string): string {
   if (ALLOWED.some((paths) => paths.test(path))) return path;
   throw new Refusal("forbidden", `${oneLine(path, 200)} is not among the paths of Flink that Tenax reads.`);
-}
-
-/** A few at a time, since a JobManager has four threads for its API. */
-export async function inBatches<T, R>(items: T[], read: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  for (let at = 0; at < items.length; at += 4) results.push(...(await Promise.all(items.slice(at, at + 4).map(read))));
-  return results;
 }

@@ -13,6 +13,8 @@ export const PARTS = ["exceptions", "load", "progress", "checkpoints", "memory",
 type Part = (typeof PARTS)[number];
 
 const KEPT_MS = 120_000;
+const CANCELLED =
+  "rates, load and watermarks. The job was cancelled, so it processes nothing until it is submitted again.";
 
 /** The last measurements by cluster and job, so that a closer look does not wait for two samples again. */
 export type Measurements = Map<string, { at: number; flow: Flow }>;
@@ -39,7 +41,7 @@ export class Examination {
     const read = (part: string, digest: Promise<Digest>) => orMissing(part, job.cluster.signal, digest);
     const flowing = async (): Promise<Digest[]> => {
       const flow = await this.flow();
-      if (!flow) return [];
+      if (!flow) return job.state === "CANCELED" ? [{ missing: [CANCELLED] }] : [];
       const bottleneck = bottleneckOf(flow);
       return [
         loadDigest(flow, "summary"),

@@ -51,6 +51,7 @@ export interface Flow {
 
 export async function measure(job: Job): Promise<Flow> {
   const { cluster } = job;
+  if (job.vertices.length === 0) throw new Error("Flink lists none of the job's operators.");
   const interval = parseDuration(await cluster.setting("metrics.fetcher.update-interval")) ?? DEFAULT_FETCH_MS;
   if (interval > LONGEST_WAIT_MS)
     throw new Error(`This cluster refreshes its metrics only every ${duration(interval)}, too seldom to wait for.`);
@@ -70,7 +71,16 @@ export async function measure(job: Job): Promise<Flow> {
     ms: highest(stages, ({ ms }) => ms)?.ms ?? 0,
     missing: [
       ...lacking("fresh record counts", ({ took }) => took === undefined),
-      ...lacking("busy time and back pressure", ({ backPressured }) => backPressured === undefined),
+      // The one subtask that is not heard from may be the one that is overloaded.
+      ...lacking(
+        "busy time and back pressure",
+        ({ backPressured, subtasks }) =>
+          backPressured === undefined || subtasks.some((each) => !each.isFinished && each.backPressured === undefined),
+      ),
+      ...lacking(
+        "watermarks and the counts by operator",
+        ({ operators, watermark }) => operators.length === 0 && watermark === undefined,
+      ),
     ],
   };
 }

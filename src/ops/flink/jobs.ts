@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { messageOf, Refusal } from "../../core/errors.js";
 import { count, paragraphs } from "../../core/text.js";
+import { closest, plain, wordsOf } from "../names.js";
 import { type Cluster, measured } from "./cluster.js";
 import { capped, duration, quoted } from "./digest.js";
 
@@ -99,7 +100,7 @@ export async function describeJobs(clusters: Cluster[], name = ""): Promise<stri
   const lead =
     troubled.length > 0
       ? `Stands out: ${troubled.length} of ${count(shown.length, "job")} failed or not fully running.`
-      : `Nothing stands out in the states of ${count(shown.length, "job")}.`;
+      : `Nothing stands out in the states of ${count(shown.length, "job")}${unread.length > 0 ? `, but ${count(unread.length, "cluster")} could not be read` : ""}.`;
   return paragraphs(
     shown.length === 0 ? "No job is listed." : lead,
     missingOf(unread),
@@ -109,22 +110,25 @@ export async function describeJobs(clusters: Cluster[], name = ""): Promise<stri
   );
 }
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-
 /** By the strictest reading that fits any. */
 function matching(jobs: Listed[], given: string): Listed[] {
   const text = given.trim().toLowerCase();
-  const plain = (name: string) => wordsOf(name).join("");
   const words = wordsOf(text.replace(/\b(the|my|our|flink|jobs?)\b|作业|任务/g, " "));
-  const readings: ((job: Listed) => boolean)[] = [
+  const hasAll =
+    (some: string[]) =>
+    ({ name }: Listed) =>
+      some.length > 0 && some.every((word) => plain(name).includes(word.replace(/(?<=...)s$/, "")));
+  return closest(
+    jobs,
     ({ name }) => text === "" || name.toLowerCase() === text,
     ({ jid }) => text.length >= 8 && jid.startsWith(text),
     ({ name, cluster }) => [name, cluster.name + name].some((each) => plain(each) === plain(text)),
     ({ name }) => plain(text) !== "" && plain(name).includes(plain(text)),
     ({ jid }) => text.length >= 4 && jid.startsWith(text),
-    ({ name }) => words.length > 0 && words.every((word) => plain(name).includes(word.replace(/(?<=...)s$/, ""))),
-  ];
-  return readings.map((fits) => jobs.filter(fits)).find((found) => found.length > 0) ?? [];
+    hasAll(words),
+    // People who write Chinese often give the job's own name beside their word for it.
+    hasAll(words.filter((word) => !/\p{sc=Han}/u.test(word))),
+  );
 }
 
 export async function findJob(clusters: Cluster[], given: string): Promise<Job> {
@@ -140,7 +144,7 @@ export async function findJob(clusters: Cluster[], given: string): Promise<Job> 
   if (others.length > 0)
     throw new Refusal(
       "invalid",
-      `${others.length + 1} jobs fit ${quoted(given)}. Ask the user "Which of these jobs do you mean?", and then give its id:\n${listOf([found, ...others])}`,
+      `${others.length + 1} jobs fit ${quoted(given)}. Ask the user "Which of these jobs do you mean?", and then give its id${others.some(({ cluster }) => cluster !== found.cluster) ? " and its cluster" : ""}:\n${listOf([found, ...others])}`,
     );
   const { cluster, jid: id } = found;
   const path = `/jobs/${id}`;

@@ -33,7 +33,9 @@ function describeLag(source: Stage | undefined): string {
   const trend =
     by < 0
       ? `shrinking: it catches up in about ${duration((now / -by) * source.ms)}`
-      : `growing by ${rate(by, source)}`;
+      : by === 0
+        ? "steady"
+        : `growing by ${rate(by, source)}`;
   return ` The lag is ${now} records, ${trend}.`;
 }
 

@@ -1,7 +1,8 @@
 // Flink serves a log only whole, so it is searched as it streams by, and little of it is kept.
 import { messageOf } from "../../core/errors.js";
 import { count, formatBytes, oneLine, paragraphs } from "../../core/text.js";
-import { type Cluster, inBatches } from "./cluster.js";
+import { inBatches } from "../batches.js";
+import type { Cluster } from "./cluster.js";
 import { quoted } from "./digest.js";
 import type { Job } from "./jobs.js";
 import { JOB_MANAGER, type Process, workersOf } from "./processes.js";

@@ -1,6 +1,6 @@
 // Memory and garbage collection of the processes that run a job.
 import { formatBytes } from "../../core/text.js";
-import { inBatches } from "./cluster.js";
+import { inBatches } from "../batches.js";
 import { capped, type Digest, type Finding, percent } from "./digest.js";
 import type { Job } from "./jobs.js";
 import { JOB_MANAGER, workersOf } from "./processes.js";

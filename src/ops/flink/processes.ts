@@ -1,6 +1,6 @@
 // The JobManager and the TaskManagers.
 import { z } from "zod";
-import { inBatches } from "./cluster.js";
+import { inBatches } from "../batches.js";
 import type { Job } from "./jobs.js";
 
 export interface Process {

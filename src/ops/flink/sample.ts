@@ -1,6 +1,7 @@
 // What a running job's vertices count and gauge at one moment.
 import { z } from "zod";
-import { inBatches, measured } from "./cluster.js";
+import { inBatches } from "../batches.js";
+import { measured } from "./cluster.js";
 import type { Job, Vertex } from "./jobs.js";
 
 /** An operator's metric starts with its name, so they are listed and then matched by their end. */
@@ -13,6 +14,7 @@ const vertexSchema = z.object({
   subtasks: z.array(
     z.object({
       subtask: z.number(),
+      status: z.string().catch(""),
       attempt: z.number().catch(0),
       metrics: z.record(z.string(), z.unknown()).catch({}),
     }),
@@ -31,6 +33,7 @@ type Aggregate = z.output<typeof aggregatesSchema>[number];
 export interface SubtaskSample {
   index: number;
   attempt: number;
+  isFinished: boolean;
   read?: number;
   written?: number;
   /** How long it had run when its metrics were taken, which may be well before they were asked for. */
@@ -69,7 +72,7 @@ export function sample(job: Job): Promise<VertexSample[]> {
       vertex,
       at,
       metrics,
-      subtasks: subtasks.map(({ subtask: index, attempt, metrics: io }) => {
+      subtasks: subtasks.map(({ subtask: index, status, attempt, metrics: io }) => {
         const counter = (name: string) => (io[`${name}-complete`] === false ? undefined : measured.parse(io[name]));
         const time = (name: string) => measured.parse(io[`accumulated-${name}-time`]) ?? Number.NaN;
         const age = time("busy") + time("idle") + time("backpressured") || undefined;
@@ -77,6 +80,7 @@ export function sample(job: Job): Promise<VertexSample[]> {
           index,
           attempt,
           age,
+          isFinished: status === "FINISHED",
           read: counter("read-records"),
           written: counter("write-records"),
           ...loadOf(index),

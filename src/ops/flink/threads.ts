@@ -1,6 +1,6 @@
 // Where a job's task threads are, by a dump of each TaskManager.
 import { z } from "zod";
-import { inBatches } from "./cluster.js";
+import { inBatches } from "../batches.js";
 import { capped, type Digest, quoted } from "./digest.js";
 import type { Job, Vertex } from "./jobs.js";
 import { workersOf } from "./processes.js";

@@ -1,19 +1,20 @@
 import { z } from "zod";
-import { messageOf, Refusal } from "../../core/errors.js";
-import { formsOf } from "../../core/secrets.js";
+import { Refusal } from "../../core/errors.js";
 import { mentionsSecret, referenceTo } from "../../network/secrets.js";
 import type { Secret } from "../../settings/network.js";
 import type { Connections } from "../connection.js";
+import { pairsOf, plain } from "../names.js";
 import { type Api, Rejection } from "./api.js";
 import { describeMonitor, dialectOf, findType, monitorsOf } from "./catalogue.js";
 import { type Change, labelsArgument, writing } from "./define.js";
-import { fillForm, formOf, type Values } from "./form.js";
-import { pairsOf, plain } from "./names.js";
+import { fillForm, formOf, isSecret, type Values } from "./form.js";
 import { withSecrets } from "./passwords.js";
-import { type Monitor, storedParams } from "./shapes.js";
+import { type FormField, type Monitor, storedParams } from "./shapes.js";
 
 /** The rest are 1, text. */
 const PARAM_TYPES: Record<string, number> = { number: 0, password: 2, "key-value": 3, array: 4 };
+
+const SAME_AS_EMPTY = /^(\/|\{\})$/;
 
 const schema = z.object({
   type: z.string().describe("such as website"),
@@ -46,7 +47,7 @@ async function plan(api: Api, args: Args, secrets: Secret[]): Promise<Change> {
   const values = fillForm(form, args.params);
   const filled = withSecrets(form, values, secrets);
   const all = await monitorsOf(api);
-  const made = await madeAlready(api, all, args, app, values);
+  const made = await madeAlready(api, all, args, app, form, values);
   if (made) return { done: `It is there: ${describe(made)}` };
 
   // 1.8 appends the port itself.
@@ -56,7 +57,7 @@ async function plan(api: Api, args: Args, secrets: Secret[]): Promise<Change> {
     params: form.map(({ field, type }) => ({ field, type: PARAM_TYPES[type] ?? 1, paramValue: filled[field] })),
   };
   const used = secrets.filter((secret) => JSON.stringify(values).includes(referenceTo(secret.name)));
-  const post = (path: string) => api.call(path, z.unknown(), { body }).catch((error) => rethrowMasked(error, used));
+  const post = (path: string) => api.call(path, z.unknown(), { body, secrets: used.map(({ value }) => value) });
   const lines = [
     `Add the ${app} monitor ${JSON.stringify(name)} to ${api.connection.label}`,
     ...form.flatMap(({ field }) => (values[field] ? `  ${field}: ${JSON.stringify(values[field])}` : [])),
@@ -74,12 +75,12 @@ async function plan(api: Api, args: Args, secrets: Secret[]): Promise<Change> {
           error instanceof Rejection ? `The connection test failed. ${error.message}` : Promise.reject(error),
       );
       if (failure && !args.evenIfDown) throw new Refusal("invalid", `No monitor was added. ${failure}`);
-      const find = async () => madeAlready(api, await monitorsOf(api), args, app, values);
+      const find = async () => madeAlready(api, await monitorsOf(api), args, app, form, values);
       // The server may only now have finished the request of an attempt that crashed.
       if (!(await find())) await post("/api/monitor");
       const added = await find();
       if (!added) throw new Error(`${api.connection.label} accepted the monitor, but does not list it.`);
-      return `Added ${describe(added)} ${failure ?? "The connection test passed."} It alerts only by a rule.`;
+      return `Added ${describe(added)} It alerts only by a rule. ${failure ?? "The connection test passed."}`;
     },
   };
 }
@@ -87,31 +88,26 @@ async function plan(api: Api, args: Args, secrets: Secret[]): Promise<Change> {
 const describe = (monitor: Monitor) => `${describeMonitor(monitor)}, which is ${monitor.status}.`;
 
 /** Adding gives no id, so the name is the key. Secrets are stored encrypted, and are not compared. */
-async function madeAlready(api: Api, all: Monitor[], args: Args, app: string, values: Values) {
+async function madeAlready(api: Api, all: Monitor[], args: Args, app: string, form: FormField[], values: Values) {
   const found = all.find(({ name }) => name === args.name);
   if (!found) return undefined;
   const { params } = await api.call(`/api/monitor/${found.id}`, storedParams);
   const stored = new Map(params.map(({ field, paramValue }) => [field, paramValue]));
+  // A field that is left out counts too: a monitor of /slow is not one of the whole site.
+  const differs = (each: FormField) => {
+    const [wanted = "", has = ""] = [values[each.field], stored.get(each.field)];
+    if (mentionsSecret(wanted)) return !has;
+    return !isSecret(each) && wanted.replace(SAME_AS_EMPTY, "") !== has.replace(SAME_AS_EMPTY, "");
+  };
   const differences = [
     ...(found.app === app ? [] : ["type"]),
     ...(found.intervals === args.intervalSeconds ? [] : ["interval"]),
     ...(Object.entries(args.labels ?? {}).every(([name, value]) => found.labels[name] === value) ? [] : ["labels"]),
-    ...Object.entries(values).flatMap(([field, value]) =>
-      (mentionsSecret(value) ? stored.get(field) : stored.get(field) === value) ? [] : field,
-    ),
+    ...form.filter(differs).map(({ field }) => field),
   ];
   if (differences.length === 0) return found;
   throw new Refusal(
     "conflict",
     `${describeMonitor(found)} has that name, and differs in ${differences.join(", ")}. Use it, or choose another name.`,
   );
-}
-
-/** An error may quote what was sent. The journal would not recognize a key whose lines were joined. */
-function rethrowMasked(error: unknown, secrets: Secret[]): never {
-  if (error instanceof Rejection)
-    error.message = secrets
-      .flatMap(({ value }) => [...formsOf(value), value.trim().replace(/\s+/g, " ")])
-      .reduce((text, form) => text.replaceAll(form, "[redacted]"), messageOf(error));
-  throw error;
 }

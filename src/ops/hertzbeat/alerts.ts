@@ -1,10 +1,10 @@
 // Alerts, and the rules that raise them.
 import { z } from "zod";
 import { count, oneLine } from "../../core/text.js";
+import { listed, pairsOf } from "../names.js";
 import { dialectOf, monitorsOf, rulesOf } from "./catalogue.js";
 import { reading } from "./define.js";
 import { bullets, timeOf, withTable } from "./digest.js";
-import { listed, pairsOf } from "./names.js";
 import { boundIds, flawOf } from "./rule-expression.js";
 import { alertShape, SEVERITIES } from "./shapes.js";
 

@@ -18,7 +18,7 @@ export function amountIn(unit: string, given: string): string {
   const decimal = (value: Fraction) => value.round(9).toString(12);
   if (!written || written === unit) return decimal(amount);
   const to = unitsOf(asMeant(unit));
-  const from = unitsOf(to.has("time") ? written.replace(/^m$/, "min") : asMeant(written));
+  const from = unitsOf(to.has("time") ? written.replace(/^m$/, "min").replace(/^W$/, "w") : asMeant(written));
   if (String([...from.keys()]) !== String([...to.keys()]))
     throw new Refusal("invalid", `${JSON.stringify(given)} cannot be converted to ${unit || "a number with no unit"}.`);
   return decimal(Quantity.of(amount, from).value.div(Quantity.of(new Fraction(1), to).value));

@@ -2,8 +2,8 @@
 import { z } from "zod";
 import { Refusal } from "../../core/errors.js";
 import { isAddress, parseHostRule } from "../../core/hosts.js";
+import { closest, listed, plain, withLabels, wordsOf } from "../names.js";
 import { type Api, unlessRejected } from "./api.js";
-import { closest, listed, plain, withLabels, wordsOf } from "./names.js";
 import { type Dialect, type Monitor, monitorShape, ruleShape, typeNames } from "./shapes.js";
 
 export const LANGUAGES = ["en-US", "zh-CN"];
@@ -23,7 +23,7 @@ export async function dialectOf(api: Api, monitors: Monitor[]): Promise<Dialect>
 export const describeMonitor = ({ name, app, address, id }: Monitor) =>
   `${JSON.stringify(name)} (${app}, ${address}, id ${id})`;
 
-export const hostOf = (address: string) => parseHostRule(address)?.host ?? address;
+const hostOf = (address: string) => parseHostRule(address)?.host ?? address;
 
 /** By id, name, address or a part of one. */
 export function monitorsLike(monitors: Monitor[], given: string): Monitor[] {

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { messageOf, Refusal } from "../../core/errors.js";
 import { count } from "../../core/text.js";
+import { inBatches } from "../batches.js";
+import { listed, pairsOf } from "../names.js";
 import { type Api, Rejection } from "./api.js";
 import { findMonitors, findType, monitorsOf } from "./catalogue.js";
 import { reading } from "./define.js";
 import { bullets, numberOf, timeOf, withTable } from "./digest.js";
 import { describeMetric, type Metric, metricsByType, metricsLike } from "./metric-tree.js";
-import { listed, pairsOf } from "./names.js";
 import { currentShape, type Monitor } from "./shapes.js";
 
 const AT_ONCE = 8;
@@ -42,11 +43,8 @@ export const current = reading({
     if (monitors.length === 0) return { text: `${api.connection.label} has no such monitor, so there is no data.` };
     const { chosen, skipped } = choose(await metricsByType(api, monitors), metric);
 
-    const readings: Reading[] = [];
-    for (let at = 0; at < monitors.length; at += AT_ONCE) {
-      const batch = monitors.slice(at, at + AT_ONCE).map((each) => readingsOf(api, each, chosen.get(each.app) ?? []));
-      readings.push(...(await Promise.all(batch)).flat());
-    }
+    const readOne = (each: Monitor) => readingsOf(api, each, chosen.get(each.app) ?? []);
+    const readings = (await inBatches(monitors, readOne, AT_ONCE)).flat();
     const metrics = [...new Set(readings.map(({ metric }) => describeMetric(metric)))];
     const present = readings.filter(({ missing }) => !missing);
     if (metrics.length === 1) present.sort((a, b) => Number(b.value) - Number(a.value));

@@ -5,10 +5,10 @@ import { isObject, type JsonObject, tryParseJson } from "../../core/json.js";
 import { oneLine } from "../../core/text.js";
 import { mentionsSecret, referenceTo } from "../../network/secrets.js";
 import type { Secret } from "../../settings/network.js";
+import { closest, listed, plain, withLabels } from "../names.js";
 import type { Api } from "./api.js";
 import { LANGUAGES } from "./catalogue.js";
 import { numberOf } from "./digest.js";
-import { closest, listed, plain, withLabels } from "./names.js";
 import { type FormField, formShape } from "./shapes.js";
 
 /** Many templates take a key or a token as plain text. */

@@ -2,13 +2,13 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.js";
 import { isObject, tryParseJson } from "../../core/json.js";
 import { count } from "../../core/text.js";
+import { listed, pairsOf } from "../names.js";
 import { amountIn } from "./amounts.js";
 import type { Api } from "./api.js";
 import { describeMonitor, monitorsOf } from "./catalogue.js";
 import { reading } from "./define.js";
 import { bullets, numberOf, timeOf, withTable } from "./digest.js";
 import { describeMetric, type Metric, metricsOf, monitorWith, oneMetric } from "./metric-tree.js";
-import { listed, pairsOf } from "./names.js";
 import { historyShape, type Monitor } from "./shapes.js";
 
 /** The default store of 1.8 gives only this many, the newest. */
@@ -74,9 +74,10 @@ export const history = reading({
 function minutesOf(period: string): number {
   const bare = period.trim().replace(/^((the )?(last|past)|最近|过去|近)\s*/i, "");
   const [, digits, unit = ""] = /^([\d.]+|一|)\s*(\D+)$/.exec(bare) ?? [];
-  const amount = Number(digits) || 1;
+  const amount = /^一?$/.test(digits ?? "") ? 1 : Number(digits);
   const isMonths = /^(M|mo|months?|个?月)$/.test(unit);
-  const minutes = unit && Math.ceil(isMonths ? amount * 30 * 24 * 60 : Number(amountIn("min", `${amount} ${unit}`)));
+  const minutes =
+    unit && amount && Math.ceil(isMonths ? amount * 30 * 24 * 60 : Number(amountIn("min", `${amount} ${unit}`)));
   if (minutes && minutes <= MAX_MINUTES) return minutes;
   throw new Refusal("invalid", "Give a period of up to a year, such as 30m, 6h, 1d or 2w.");
 }

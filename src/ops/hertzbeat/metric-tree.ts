@@ -1,8 +1,8 @@
 // The metrics of a type of monitor, and which of them a person means.
 import { Refusal } from "../../core/errors.js";
+import { closest, listed, plain, withLabels, wordsOf } from "../names.js";
 import type { Api } from "./api.js";
 import { findMonitors, LANGUAGES, onlyOne } from "./catalogue.js";
-import { closest, listed, plain, withLabels, wordsOf } from "./names.js";
 import { hierarchy, type Monitor } from "./shapes.js";
 
 /** The others are numbers and times. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { count } from "../../core/text.js";
+import { pairsOf } from "../names.js";
 import { describeMonitor, findType, monitorsLike, monitorsOf } from "./catalogue.js";
 import { labelsArgument, reading } from "./define.js";
 import { bullets, withTable } from "./digest.js";
-import { pairsOf } from "./names.js";
 import type { Monitor } from "./shapes.js";
 
 const WORST_FIRST = ["down", "unknown", "paused", "up"];

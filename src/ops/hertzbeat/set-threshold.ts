@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { messageOf, Refusal } from "../../core/errors.js";
 import type { Connections } from "../connection.js";
+import { listed, pairsOf } from "../names.js";
 import type { Api } from "./api.js";
 import { describeMonitor, dialectOf, findType, monitorsOf, rulesOf } from "./catalogue.js";
 import { type Change, labelsArgument, writing } from "./define.js";
 import { type Metric, metricsOf, monitorWith, oneMetric } from "./metric-tree.js";
-import { listed, pairsOf } from "./names.js";
 import {
   boundIds,
   conditionOf,

@@ -3,11 +3,11 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.js";
 import { oneLine } from "../../core/text.js";
 import type { Secret } from "../../settings/network.js";
+import { withLabels } from "../names.js";
 import { findMonitors, findType, monitorsOf, onlyOne } from "./catalogue.js";
 import { reading } from "./define.js";
 import { describeField, describeSecrets, formOf, isSecret, mustBeGiven } from "./form.js";
-import { metricsLike, metricsOf } from "./metric-tree.js";
-import { withLabels } from "./names.js";
+import { describeMetric, metricsLike, metricsOf } from "./metric-tree.js";
 
 export const metrics = reading({
   name: "hertzbeat_metrics",
@@ -27,10 +27,7 @@ export const metrics = reading({
     const found = search ? metricsLike(all, search) : [];
     const lines = [...new Set((found.length > 0 ? found : all).map(({ group }) => group))].map((group) => {
       const own = all.filter((metric) => metric.group === group);
-      const fields = own.map(
-        ({ field, labels, unit, isNumber }) =>
-          `${withLabels(field, labels)}${isNumber ? unit && ` in ${unit}` : ", text"}`,
-      );
+      const fields = own.map((metric) => describeMetric({ ...metric, path: metric.field }));
       return `- ${oneLine(`${withLabels(group, own[0]?.groupLabels ?? [])}: ${fields.join("; ")}`, 4000)}`;
     });
     const head = `The metrics of ${app}, each named GROUP.FIELD. A rule can also watch "availability" (可用性).`;

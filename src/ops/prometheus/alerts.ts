@@ -21,7 +21,11 @@ const ruleSchema = z.object({
   duration: z.number().catch(0),
   health: z.string().catch("unknown"),
   lastError: z.string().optional(),
-  alerts: z.array(alertSchema).catch([]),
+  // No `catch`: alerts that cannot be read must not pass for none.
+  alerts: z
+    .array(alertSchema)
+    .nullish()
+    .transform((alerts) => alerts ?? []),
 });
 // The rules have their alerts, and also what /alerts lacks: the expression, and whether it can be evaluated.
 const rulesSchema = z

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Refusal } from "../../core/errors.js";
 import { tryParseJson } from "../../core/json.js";
 import { oneLine } from "../../core/text.js";
-import type { Connection, OpsRequest } from "../connection.js";
+import { type Connection, isRefusal, type OpsRequest } from "../connection.js";
 
 const MAX_WARNINGS = 5;
 
@@ -28,7 +28,7 @@ export async function ask<Data>(
   schema: z.ZodType<Data>,
 ): Promise<{ data: Data; warnings: string[] }> {
   const { status, text } = await connection.read(`/api/v1/${path}`, request);
-  if (status === 401 || status === 403) throw connection.refusedAccess(status);
+  if (isRefusal(status)) throw connection.refusedAccess(status);
   const reply = envelope.safeParse(tryParseJson(text)).data;
   if (reply?.status === "error")
     throw new Refusal("invalid", `${connection.label} gave an error: ${oneLine(reply.error, 500)}`);

@@ -54,6 +54,7 @@ test.each([
   ["totals-EU", /id cc330000/],
   ["the EU orders job", /id cc330000/],
   ["订单任务", /id dd440000/],
+  ["欺诈评分（scoring）", /id ee550000/],
   ["the scoring fraud job", /id ee550000/],
   ["order", /^2 jobs fit "order". Ask the user.*\n.*cc330000.*\n.*bb220000.*$/],
   ["../../cluster?x=", /^No job is named like.*ask the user.*fraud_scoring_v2/s],
@@ -72,11 +73,15 @@ test("a name is sought in every cluster, and one that is down is named", async (
   await down.stop();
   const toml = tomlOf({ prod: prod.url, staging: staging.url, old: down.url });
   const inspect = (args) => ask(toml, "flink_inspect", { part: "exceptions", ...args });
-  expect(await inspect({ job: "fraud" })).toEqual(failure(/2 jobs fit.*cluster prod.*cluster staging/s));
+  expect(await inspect({ job: "fraud" })).toEqual(
+    failure(/2 jobs fit.*its id and its cluster.*cluster prod.*cluster staging/s),
+  );
   expect((await inspect({ job: "fraud", cluster: "staging" })).text).toContain("id ff660000");
   expect((await inspect({ job: "totals-eu" })).text).toMatch(/cc330000.*Not searched: Flink "old".*cannot be reached/);
   expect(await inspect({ job: "fraud", cluster: "moon" })).toEqual(failure("Say which Flink: prod, staging, old."));
-  expect((await ask(toml, "flink_jobs")).text).toMatch(/Missing: Flink "old".*ff660000/s);
+  expect((await ask(toml, "flink_jobs")).text).toMatch(
+    /^.*1 cluster could not be read.*Missing: Flink "old".*ff660000/s,
+  );
 });
 
 test("a proxy's path and the token go with each request", async () => {
@@ -85,6 +90,12 @@ test("a proxy's path and the token go with each request", async () => {
   expect(requests).toMatchObject([
     { method: "GET", url: "/proxy/app_1/jobs/overview", headers: { authorization: "Bearer s3cret-token" } },
   ]);
+});
+
+test("a configured header takes the place of Tenax's own, however it is spelled", async () => {
+  const { url, requests } = await flink(JOBS);
+  await ask(`${tomlOf({ prod: url })}token = "s3cret-token"\nheaders = { Authorization = "Proxy abc" }`, "flink_jobs");
+  expect(requests[0].headers.authorization).toBe("Proxy abc");
 });
 
 test.each([

@@ -131,6 +131,9 @@ describe("a recording that is altered to show what was not provoked", () => {
         ["/subtasks/metrics", frozen()],
       ],
     ],
+    ["a list of metrics that is empty", [["/subtasks/metrics", () => []]]],
+    ["a job that lists no vertex", [["/jobs/\\w{32}", (job) => ({ ...job, vertices: null })]]],
+    ["a job that was cancelled", [["/jobs/\\w{32}", (job) => ({ ...job, state: "CANCELED" })]]],
     ["a part that fails", [["/checkpoints", () => ({ errors: ["Internal server error."] })]]],
   ])("%s is missing, and neither a fault nor health", async (_, edits) => {
     const text = await diagnose("order", ...edits);
@@ -145,6 +148,21 @@ describe("a recording that is altered to show what was not provoked", () => {
   ])("a job that runs again after %s has still failed", async (cause, deepest) => {
     const text = await diagnose("order", history([thrown(`java.lang.Exception: Outer\nCaused by: ${deepest}`)]));
     expect(text).toContain(pointsTo("job_failure", cause, "parse"));
+  });
+
+  test("one subtask whose load is not known is missing, though the others are idle", async () => {
+    const idleOnly = (reply) => ({ ...reply, subtasks: reply.subtasks?.filter(({ busyRatio }) => !(busyRatio > 0.7)) });
+    expect(await diagnose("seller", ["/backpressure", idleOnly])).toMatch(/Missing: busy time.* "score-seller"/);
+  });
+
+  test.each([-1, 20])("a checkpoint that hangs stands out, though Flink gives it %i ms", async (ms) => {
+    const hanging = { id: 999, status: "IN_PROGRESS", trigger_timestamp: start - 540_000, end_to_end_duration: ms };
+    const text = await diagnose(
+      "order",
+      ["/checkpoints", (reply) => ({ ...reply, history: [hanging, ...reply.history] })],
+      ["/checkpoints/config", (config) => ({ ...config, timeout: 600_000 })],
+    );
+    expect(text).toMatch(/Checkpoint 999 is still under way after 9 min.*fault checkpoint_failure/s);
   });
 
   test("a stall is found although back pressure cannot be read", async () => {

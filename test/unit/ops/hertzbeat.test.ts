@@ -154,6 +154,23 @@ describe("the connector", () => {
     expect(await lines(await call("monitors"))).toHaveLength(1 + 462);
   });
 
+  test("skips nothing when an entry goes between two pages", async () => {
+    const through = ({ searchParams }) => {
+      if (searchParams.get("pageIndex") === "1" && hb.monitor("web-01")) hb.monitors.shift();
+    };
+    const { hb, call, lines } = await connect({}, { through });
+    for (let id = 1; id <= 250; id++) hb.monitors.push({ ...hb.monitor("docs"), id, name: `copy-${id}` });
+    const names = (await lines(await call("monitors"))).slice(1).map((row) => row.split(",")[1]);
+    expect(names.sort()).toEqual(hb.monitors.map(({ name }) => name).sort());
+  });
+
+  test("takes a period in HertzBeat's own spelling, and none of zero", async () => {
+    const { call } = await connect();
+    const history = (period) => call("history", { monitor: "web-01", metric: "CPU", period });
+    expect((await history("1W")).text).toContain("last 168h");
+    expect(await history("0h")).toEqual(failure(/Give a period/));
+  });
+
   test("logs in again once when the token has expired, and no more", async () => {
     const { hb, call } = await connect();
     const logins = () => hb.requests.filter(({ path }) => path.endsWith("/auth/form")).length;
@@ -330,6 +347,22 @@ describe("new monitors", () => {
     expect(await call("add_monitor", DATABASE, fail)).toMatchObject(failure(/test failed.*Denied with \[redacted\]$/));
     expect(hb.monitor("stock")).toBeUndefined();
     expect((await call("add_monitor", { ...DATABASE, evenIfDown: true }, fail)).text).toMatch(/^Added.*test failed/);
+  });
+
+  test("a monitor of another path is not taken for the one that is asked for", async () => {
+    const { call } = await connect();
+    const add = (host) => call("add_monitor", { type: "website", name: "store", params: { host } });
+    expect((await add("https://store.example.com/slow")).text).toMatch(/^Added/);
+    expect(await add("https://store.example.com/")).toEqual(failure(/differs in uri/));
+  });
+
+  test("no part of a long key shows in an error that is cut", async () => {
+    const key = "0123456789abcdef\n".repeat(200);
+    const toml = `[secrets.KEY]\nvalue = ${JSON.stringify(key)}\nhosts = ["192.0.2.31"]`;
+    const { hb, call } = await connect({}, { toml });
+    const args = { ...DATABASE, params: { ...DATABASE.params, password: "${secret:KEY}" } };
+    const fail = () => hb.failNext(/detect/, { status: 400, code: 2, msg: `Bad key ${key}` });
+    expect(await call("add_monitor", args, fail)).toMatchObject(failure(/Bad key \[redacted\]$/));
   });
 
   const types = { host: "host", port: "number", ssl: "boolean", password: "password", headers: "key-value" };

@@ -76,6 +76,12 @@ test("a rule that cannot be evaluated is shown though nothing fires", async () =
   expect((await call({ search: "quiet" })).text).toContain("Quiet: a > 1\n  not firing");
 });
 
+test("alerts that cannot be read are not counted as none", async () => {
+  const rules = [{ name: "Down", query: "up == 0", health: "ok", alerts: [{ state: 2 }] }];
+  const { call } = await answering("alerts", { status: "success", data: { groups: [{ rules }] } });
+  expect(await call({})).toEqual(failure(/nothing is known/));
+});
+
 test("times are read as models write them", () => {
   expect(["90m", "1h30m", "2 days", "1D"].map(parseSpan)).toEqual([5400, 5400, 172_800, 86_400]);
   expect(

@@ -1,5 +1,5 @@
 // Things as people name them, in English or Chinese.
-import { oneLine } from "../../core/text.js";
+import { oneLine } from "../core/text.js";
 
 export const plain = (name: string) =>
   name
