@@ -247,7 +247,7 @@ describe("HertzBeat's body", () => {
 });
 
 test.each([
-  ["[alerts]\ncap = 3", /toml:2: there is no setting alerts.cap\. There are/],
+  ["[alerts]\nmaximum = 3", /toml:2: there is no setting alerts.maximum\. There are/],
   [
     '[[alerts.rules]]\nmatch = {}\n[[alerts.rules]]\nmatch = {}\nagnet = "x"',
     /toml:5: .*rules.1.agnet. Did you mean agent/,
