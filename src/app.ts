@@ -2,6 +2,8 @@
 
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { SessionClient } from "./client/session.js";
+import { Transport } from "./client/transport.js";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
 import { taskQueueOf } from "./core/protocol.js";
@@ -9,7 +11,6 @@ import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
 import { EvaluationService } from "./evals/service.js";
 import type { Models } from "./model/models.js";
-import { SignIns } from "./server/access/sign-ins.js";
 import { createApi } from "./server/api.js";
 import { runChats } from "./server/chat/gateway.js";
 import { listen } from "./server/listen.js";
@@ -147,7 +148,9 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
       ...running,
       url: listener.url,
       token: home.token,
-      signInLink: async () => (await new SignIns(home).makeLink(listener.url, { isAdmin: true })).url,
+      signInLink: async () =>
+        (await new SessionClient(new Transport({ url: listener.url, token: home.token, fetch: handler })).makeLink())
+          .url,
       temporalAddress: temporal.options.address,
       temporalUiUrl: temporal.uiUrl,
       stop: teardown.run,

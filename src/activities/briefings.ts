@@ -36,6 +36,7 @@ export async function briefingOf(
     await memoryBriefing(dependencies, within(SHARE_OF_WINDOW.memory), {
       canRecall: mayCall(agent, "recall"),
       seesUnreviewed: seesUnreviewed(task),
+      owner: task.spec.owner,
     }),
   ];
   return {

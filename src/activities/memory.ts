@@ -22,9 +22,9 @@ export const seesUnreviewed = ({ spec }: TaskRecord) => !spec.trial;
 export async function memoryBriefing(
   { journal }: Pick<Dependencies, "journal">,
   { prompt, step, maxTokens }: BriefingRequest,
-  reader: { canRecall: boolean; seesUnreviewed: boolean },
+  reader: { canRecall: boolean; seesUnreviewed: boolean; owner?: string },
 ): Promise<Briefing> {
-  const memories = new Memories(journal.access);
+  const memories = new Memories(journal.access, { owner: reader.owner });
   const request = paragraphs(step, prompt);
   // Apart, so that no flood of unreviewed notes can push an accepted one out.
   const matching = async (accepted: boolean) =>
@@ -73,7 +73,7 @@ export function memoryFor({ journal }: Pick<Dependencies, "journal">, task: Task
     },
     async recall(q, limit) {
       const accepted = seesUnreviewed(task) ? undefined : true;
-      return (await new Memories(journal.access).list({ q, limit, accepted })).memories;
+      return (await new Memories(journal.access, { owner: task.spec.owner }).list({ q, limit, accepted })).memories;
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Session, SignInLink } from "../core/session.js";
+import type { NewSignInLink, Session, SignInLink } from "../core/session.js";
 import type { Transport } from "./transport.js";
 
 export class SessionClient {
@@ -17,7 +17,7 @@ export class SessionClient {
     await this.transport.request("/v1/session", { method: "DELETE" });
   }
 
-  makeLink(session: Session = { isAdmin: true }): Promise<SignInLink> {
-    return this.transport.json("POST", "/v1/sign-in-links", session);
+  makeLink(link: NewSignInLink = {}): Promise<SignInLink> {
+    return this.transport.json("POST", "/v1/sign-in-links", link);
   }
 }

@@ -1,5 +1,6 @@
 // Who asks for something, and what they may do. Every front end brings its people into this one form.
 import { Refusal } from "./errors.js";
+import type { Resolution } from "./task.js";
 
 export const TOKEN_ROLES = ["admin", "user", "read-only", "webhook"] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
@@ -24,8 +25,14 @@ export interface Caller extends Actor {
 
 export const actorOf = ({ name, user, via }: Caller): Actor => ({ name, user, via });
 
+export const describeActor = ({ name, user, via }: Actor): string =>
+  `${name} (${user === undefined || user === name ? "" : `${user}, `}${via})`;
+
 /** The user to whose own tasks, schedules and memories a caller is kept. Nothing for one who sees all. */
 export const scopeOf = ({ role, user }: Caller): string | undefined => (role === "user" ? user : undefined);
+
+export const isYes = (resolution: Resolution): boolean =>
+  "budget" in resolution || ("approve" in resolution && resolution.approve);
 
 export function checkMayRead({ role }: Caller): void {
   if (role === "webhook") throw new Refusal("forbidden", "This token opens only the hooks under /v1/hooks.");
@@ -38,6 +45,16 @@ export function checkMayChange(caller: Caller): void {
 
 export function checkIsAdmin({ role }: Caller, toDo: string): void {
   if (role !== "admin") throw new Refusal("forbidden", `Only an admin may ${toDo}.`);
+}
+
+/** For what is the whole team's. A guest of `tenax web --no-admin` passes too. */
+export function checkSeesAll(caller: Caller, toDo: string): void {
+  if (scopeOf(caller) !== undefined) checkIsAdmin(caller, toDo);
+}
+
+/** For a token or a link, with which the caller could say yes after all. */
+export function checkMayDelegate({ mayApprove }: Caller, toDo: string): void {
+  if (!mayApprove) throw new Refusal("forbidden", `This token may not approve, and so may not ${toDo}.`);
 }
 
 export function checkMayApprove({ mayApprove }: Caller): void {

@@ -16,6 +16,8 @@ export interface Memory {
   /** Jobs, hosts and services. */
   about: string[];
   origin: (typeof MEMORY_ORIGINS)[number];
+  /** The user whose tasks are shown it. With none it is the team's, and all tasks are. */
+  owner?: string;
   /** The task that it came from, which may have been deleted since. */
   sourceTask?: string;
   /** Until a person accepts it, it is never put before a task unasked. */
@@ -28,7 +30,10 @@ export interface Memory {
 
 export type MemoryDraft = Pick<Memory, "text" | "about" | "origin">;
 export type NewMemory = Pick<Memory, "text"> & Partial<Pick<Memory, "about" | "always">>;
-export type MemoryEdit = Partial<Pick<Memory, "text" | "about" | "always" | "accepted">>;
+export type MemoryEdit = Partial<Pick<Memory, "text" | "about" | "always" | "accepted">> & {
+  /** Makes a user's memory the team's. For admins. */
+  team?: true;
+};
 
 export interface MemoryQuery {
   /** Words to search for. With them the best come first, and otherwise the newest. */

@@ -34,6 +34,8 @@ export interface Schedule extends Required<Pick<NewSchedule, "timezone" | "keepW
   cron?: string;
   every?: string;
   task: Omit<NewTask, "files">;
+  /** The user whose tasks its runs are. */
+  owner?: string;
   createdAt: string;
   paused: boolean;
   /** Absent while it is paused. In the past where a run is still to catch up. */

@@ -1,7 +1,9 @@
+import { ANY_TOKEN } from "./access-tokens.js";
 import { isObject } from "./json.js";
 
 export type Redact = (text: string) => string;
 
+const MASK = "[redacted]";
 // Local servers take any key, and masking the usual stand-ins would damage ordinary text and code.
 const SHORTEST_SECRET = 8;
 const STAND_IN =
@@ -16,7 +18,7 @@ export function formsOf(secret: string): string[] {
   return [secret, inJson, inJson.replaceAll("/", "\\/"), inUrl, inUrl.replaceAll("'", "%27"), inForm];
 }
 
-/** It also masks what is added to these lists later. */
+/** It also masks what is added to these lists later, and every named token. */
 export function createRedactor(...lists: (string | undefined)[][]): Redact {
   let known = 0;
   let longestFirst: string[] = [];
@@ -26,7 +28,8 @@ export function createRedactor(...lists: (string | undefined)[][]): Redact {
       const forms = lists.flat().flatMap((secret) => (secret !== undefined && isMasked(secret) ? formsOf(secret) : []));
       [known, longestFirst] = [size, [...new Set(forms)].sort((a, b) => b.length - a.length)];
     }
-    return longestFirst.reduce((masked, secret) => masked.replaceAll(secret, "[redacted]"), text);
+    const masked = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+    return masked.replace(ANY_TOKEN, MASK);
   };
 }
 

@@ -29,6 +29,7 @@ import { addScheduleRoutes } from "./schedule-routes.js";
 import { addSessionRoutes } from "./session-routes.js";
 import type { Handler } from "./sockets.js";
 import { addTaskRoutes } from "./task-routes.js";
+import { addTokenRoutes } from "./token-routes.js";
 import { addWebApp } from "./web-app.js";
 
 export function createApi(services: Services): Handler {
@@ -48,10 +49,12 @@ export function createApi(services: Services): Handler {
     maxSize: MAX_BODY_BYTES,
     onError: () => problem(413, `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}.`),
   });
-  for (const path of ["/v1/*", "/mcp/*", "/a2a/*"]) app.use(path, requireCaller(home, new SignIns(home)), limit);
+  const signIns = new SignIns(home);
+  for (const path of ["/v1/*", "/mcp/*", "/a2a/*"]) app.use(path, requireCaller(home, signIns), limit);
   addTaskRoutes(app, tasks);
   addEventRoutes(app, tasks);
   addFileRoutes(app, tasks);
+  addSessionRoutes(app, home, signIns);
   for (const addRoutes of [
     addRepositoryRoutes,
     addHistoryRoutes,
@@ -62,7 +65,7 @@ export function createApi(services: Services): Handler {
     addEvaluationRoutes,
     addCaseRoutes,
     addAgentRoutes,
-    addSessionRoutes,
+    addTokenRoutes,
     addModelRoutes,
     addMcpServerRoutes,
     addDoctorRoutes,

@@ -10,7 +10,7 @@ const madeSchema = z.object({
   notes: z.array(z.string()).describe("What a person should check or add"),
 });
 
-export function addCaseRoutes(app: OpenAPIHono, { home }: Services): void {
+export function addCaseRoutes(app: OpenAPIHono, { tasks, home }: Services): void {
   app.openapi(
     createRoute({
       method: "get",
@@ -21,8 +21,9 @@ export function addCaseRoutes(app: OpenAPIHono, { home }: Services): void {
       responses: { 200: answer("The case", madeSchema), ...refusals },
     }),
     async (c) => {
+      const { id } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
       const { caseOfTask } = await import("../evals/from-task/case.js");
-      return c.json(await caseOfTask(home, c.req.valid("param").id), 200);
+      return c.json(await caseOfTask(home, id), 200);
     },
   );
 }

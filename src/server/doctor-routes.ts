@@ -2,7 +2,6 @@ import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { type Checkup, FINDING_LEVELS } from "../core/findings.js";
 import type { Services } from "../tasks/services.js";
-import { adminOnly } from "./access/callers.js";
 import { answer, refusals } from "./shapes.js";
 
 export const findingSchema = z
@@ -22,7 +21,6 @@ const startRoute = createRoute({
   path: "/v1/doctor",
   operationId: "startCheckup",
   summary: "Start the checks of `tenax doctor`, unless they are running. Each model is called. For admins",
-  middleware: adminOnly("run the doctor's checks"),
   responses: { 202: answer("The run that is under way", checkupSchema), ...refusals },
 });
 
@@ -31,7 +29,6 @@ const getRoute = createRoute({
   path: "/v1/doctor",
   operationId: "getCheckup",
   summary: "Get what the latest checks have found so far. For admins",
-  middleware: adminOnly("see the doctor's findings"),
   responses: { 200: answer("The latest run", checkupSchema), ...refusals },
 });
 

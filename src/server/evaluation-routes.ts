@@ -4,8 +4,8 @@ import { Refusal } from "../core/errors.js";
 import type { Evaluation } from "../core/evals.js";
 import { clip } from "../core/text.js";
 import { describeFaults, newEvaluationSchema, variantSchema } from "../evals/requests.js";
+import { checkMayRequest } from "../tasks/permissions.js";
 import type { Services } from "../tasks/services.js";
-import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals } from "./shapes.js";
 
 const trialSchema = z
@@ -66,7 +66,7 @@ export function addEvaluationRoutes(app: OpenAPIHono, { evaluations }: Services)
   app.openapi(
     create,
     async (c) => {
-      checkMayHandOver(c, ...c.req.valid("json").cases);
+      for (const each of c.req.valid("json").cases) checkMayRequest(c.var.caller, each);
       const evaluation = await evaluations.create(c.req.valid("json"));
       return c.json(evaluation, 201, { location: `/v1/evaluations/${evaluation.id}` });
     },

@@ -65,19 +65,19 @@ const socketRoute = createRoute({
 
 export function addEventRoutes(app: OpenAPIHono, tasks: TaskService): void {
   app.openapi(historyRoute, async (c) =>
-    c.json({ events: await tasks.history(c.req.valid("param").id, c.req.valid("query")) }, 200),
+    c.json({ events: await tasks.as(c.var.caller).history(c.req.valid("param").id, c.req.valid("query")) }, 200),
   );
 
   app.openapi(socketRoute, async (c) => {
-    const { id } = await tasks.get(c.req.valid("param").id);
+    const { id } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
     const { accept } = c.env as Connection;
     if (!accept) return problem(426, "Open this route as a WebSocket, or use /events.", { upgrade: "websocket" });
-    await accept((socket) => void feedSocket(socket, tasks, id, c.req.valid("query").after));
+    await accept((socket) => void feedSocket(socket, tasks.as(c.var.caller), id, c.req.valid("query").after));
     return c.body(null);
   });
 
   app.openapi(streamRoute, async (c) => {
-    const { id } = await tasks.get(c.req.valid("param").id);
+    const { id } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
     const after = Number(c.req.valid("header")["last-event-id"] ?? 0);
     c.header("x-accel-buffering", "no");
     return streamSSE(c, async (stream) => {
@@ -85,7 +85,7 @@ export function addEventRoutes(app: OpenAPIHono, tasks: TaskService): void {
       stream.onAbort(() => left.abort());
       const keepAlive = setInterval(() => void stream.write(":\n\n"), KEEP_ALIVE_MS);
       try {
-        for await (const batch of tasks.events(id, { after, signal: left.signal })) {
+        for await (const batch of tasks.as(c.var.caller).events(id, { after, signal: left.signal })) {
           for (const each of batch)
             await stream.writeSSE({ id: each.id?.toString(), data: JSON.stringify(each.event) });
         }

@@ -34,7 +34,9 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) => {
       const files: FileInfo[] = [];
-      for await (const { path, size, isFolder } of (await tasks.workspace(c.req.valid("param").id)).walk()) {
+      for await (const { path, size, isFolder } of (
+        await tasks.as(c.var.caller).workspace(c.req.valid("param").id)
+      ).walk()) {
         if (isFolder) continue;
         if (files.length === MAX_LISTED_FILES) return c.json({ files, isCut: true }, 200);
         files.push({ path, size });
@@ -55,7 +57,7 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) => {
       const { id } = c.req.valid("param");
-      const workspace = await tasks.workspace(id);
+      const workspace = await tasks.as(c.var.caller).workspace(id);
       const files = await filesToArchive(workspace);
       const headers = {
         ...INERT,
@@ -84,7 +86,10 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
   app.get(route, async (c) => {
     const { id, path: name } = c.req.param();
     const type = getMimeType(name)?.split(";")[0] ?? "application/octet-stream";
-    return fileResponse(c, await (await tasks.workspace(id)).open(name), { ...INERT, "content-type": type });
+    return fileResponse(c, await (await tasks.as(c.var.caller).workspace(id)).open(name), {
+      ...INERT,
+      "content-type": type,
+    });
   });
 
   app.openAPIRegistry.registerPath({
@@ -97,6 +102,6 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
   });
   app.put(route, async (c) => {
     const { id, path: name } = c.req.param();
-    return c.json(await tasks.writeFile(id, name, Buffer.from(await c.req.arrayBuffer())));
+    return c.json(await tasks.as(c.var.caller).writeFile(id, name, Buffer.from(await c.req.arrayBuffer())));
   });
 }

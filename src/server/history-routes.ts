@@ -30,7 +30,7 @@ export function addHistoryRoutes(app: OpenAPIHono, { tasks, home: { journal } }:
       responses: { 201: answer("The new task", taskSchema), ...refusals },
     }),
     async (c) => {
-      const fork = await tasks.fork(c.req.valid("param").id, c.req.valid("json"));
+      const fork = await tasks.as(c.var.caller).fork(c.req.valid("param").id, c.req.valid("json"));
       return c.json(fork, 201, { location: `/v1/tasks/${fork.id}` });
     },
   );
@@ -47,7 +47,7 @@ export function addHistoryRoutes(app: OpenAPIHono, { tasks, home: { journal } }:
     }),
     async (c) => {
       const { format } = c.req.valid("query");
-      const task = await journal.load(c.req.valid("param").id);
+      const task = await tasks.as(c.var.caller).load(c.req.valid("param").id);
       const parts = Readable.from(exportTask(journal, publicTask(task), task.lastEvent, format), { objectMode: false });
       const headers = { "content-type": `${MEDIA_TYPES[format]}; charset=utf-8`, "x-content-type-options": "nosniff" };
       return new Response(Readable.toWeb(parts) as ReadableStream, { headers });

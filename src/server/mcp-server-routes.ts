@@ -2,7 +2,6 @@ import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
 import { type ServerList, type ServerReport, TOOL_ACCESS } from "../core/mcp-servers.js";
 import type { Services } from "../tasks/services.js";
-import { adminOnly } from "./access/callers.js";
 import { answer, body, optionalText, refusals } from "./shapes.js";
 
 const MAX_CHARS = 100_000;
@@ -58,7 +57,6 @@ const addRoute = createRoute({
   path: "/v1/mcp-servers",
   operationId: "addMcpServers",
   summary: "Add servers to mcp.json, all or none. Tasks have them from their next turn. For admins",
-  middleware: adminOnly("add an MCP server"),
   request: { body: body("One server, or a text with several", newSchema) },
   responses: { 201: answer("Their names", z.object({ added: z.array(z.string()) })), ...refusals },
 });
@@ -68,7 +66,6 @@ const testRoute = createRoute({
   path: "/v1/mcp-servers/{name}/test",
   operationId: "testMcpServer",
   summary: "Start or reach a server, and list its tools. For admins",
-  middleware: adminOnly("test an MCP server"),
   request: { params },
   responses: { 200: answer("Its tools, or its fault", reportSchema), ...refusals },
 });
@@ -78,7 +75,6 @@ const removeRoute = createRoute({
   path: "/v1/mcp-servers/{name}",
   operationId: "removeMcpServer",
   summary: "Remove a server from mcp.json, and forget its login. For admins",
-  middleware: adminOnly("remove an MCP server"),
   request: { params },
   responses: { 204: { description: "It is gone" }, ...refusals },
 });
@@ -86,7 +82,7 @@ const removeRoute = createRoute({
 export function addMcpServerRoutes(app: OpenAPIHono, { administration }: Services): void {
   app.openapi(listRoute, async (c) => {
     const list = (await administration()).listServers();
-    if (c.get("session").isAdmin) return c.json(list, 200);
+    if (c.var.caller.role === "admin") return c.json(list, 200);
     const servers = list.servers.map(({ name, kind, fault }) => ({ name, kind, fault, given: [] }));
     return c.json({ ...list, servers }, 200);
   });

@@ -1,4 +1,5 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
+import type { Context } from "hono";
 import { z } from "zod";
 import {
   MAX_MEMORY_CHARS,
@@ -9,8 +10,7 @@ import {
   type MemoryEdit,
   type NewMemory,
 } from "../core/memory.js";
-import { Memories } from "../store/memories.js";
-import { addMemory } from "../tasks/memories.js";
+import { memoriesOf } from "../tasks/memories.js";
 import type { Services } from "../tasks/services.js";
 import { answer, body, refusals, taskParams, taskSchema } from "./shapes.js";
 
@@ -25,9 +25,13 @@ const newMemorySchema = z
   .meta({ id: "NewMemory" }) satisfies z.ZodType<NewMemory>;
 
 const editSchema = z
-  .strictObject({ ...newMemorySchema.shape, accepted: z.boolean() })
+  .strictObject({
+    ...newMemorySchema.shape,
+    accepted: z.boolean(),
+    team: z.literal(true).describe("Make a user's memory the team's. For admins"),
+  })
   .partial()
-  .refine((edit) => Object.keys(edit).length > 0, "must have text, about, always or accepted")
+  .refine((edit) => Object.keys(edit).length > 0, "must have text, about, always, accepted or team")
   .meta({ id: "MemoryEdit" }) satisfies z.ZodType<MemoryEdit>;
 
 const memorySchema = z
@@ -36,6 +40,7 @@ const memorySchema = z
     text: z.string(),
     about: z.array(z.string()),
     origin: z.enum(MEMORY_ORIGINS),
+    owner: z.string().optional().describe("Only this user's tasks are shown it. With none it is the team's"),
     sourceTask: z.string().optional().describe("It may have been deleted since"),
     accepted: z.boolean().describe("Until a person accepts it, it is never put before a task unasked"),
     always: z.boolean(),
@@ -63,7 +68,7 @@ const params = z.object({ id: z.string() });
 const givesMemory = { 200: answer("The memory", memorySchema), ...refusals };
 
 export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): void {
-  const memories = new Memories(home.journal.access);
+  const memories = (c: Context) => memoriesOf(home.journal.access, c.var.caller);
 
   const list = createRoute({
     method: "get",
@@ -76,18 +81,18 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
       ...refusals,
     },
   });
-  app.openapi(list, async (c) => c.json(await memories.list(c.req.valid("query")), 200));
+  app.openapi(list, async (c) => c.json(await memories(c).list(c.req.valid("query")), 200));
 
   const create = createRoute({
     method: "post",
     path: "/v1/memories",
     operationId: "createMemory",
-    summary: "Add a memory, which counts as accepted",
+    summary: "Add a memory, which counts as accepted. A user's is their own, and an admin's the team's",
     request: { body: body("The memory", newMemorySchema) },
     responses: { 201: answer("The memory, or the one that had this text", memorySchema), ...refusals },
   });
   app.openapi(create, async (c) => {
-    const memory = await addMemory(memories, c.req.valid("json"));
+    const memory = await memories(c).add(c.req.valid("json"));
     return c.json(memory, 201, { location: `/v1/memories/${memory.id}` });
   });
 
@@ -99,7 +104,7 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
     request: { params },
     responses: givesMemory,
   });
-  app.openapi(get, async (c) => c.json(await memories.get(c.req.valid("param").id), 200));
+  app.openapi(get, async (c) => c.json(await memories(c).get(c.req.valid("param").id), 200));
 
   const edit = createRoute({
     method: "patch",
@@ -109,7 +114,7 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
     request: { params, body: body("What is to change", editSchema) },
     responses: givesMemory,
   });
-  app.openapi(edit, async (c) => c.json(await memories.edit(c.req.valid("param").id, c.req.valid("json")), 200));
+  app.openapi(edit, async (c) => c.json(await memories(c).edit(c.req.valid("param").id, c.req.valid("json")), 200));
 
   const accept = createRoute({
     method: "post",
@@ -119,7 +124,7 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
     request: { params },
     responses: givesMemory,
   });
-  app.openapi(accept, async (c) => c.json(await memories.edit(c.req.valid("param").id, { accepted: true }), 200));
+  app.openapi(accept, async (c) => c.json(await memories(c).edit(c.req.valid("param").id, { accepted: true }), 200));
 
   const remove = createRoute({
     method: "delete",
@@ -130,7 +135,7 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
     responses: { 204: { description: "It is deleted" }, ...refusals },
   });
   app.openapi(remove, async (c) => {
-    await memories.remove(c.req.valid("param").id);
+    await memories(c).remove(c.req.valid("param").id);
     return c.body(null, 204);
   });
 
@@ -142,5 +147,7 @@ export function addMemoryRoutes(app: OpenAPIHono, { home, tasks }: Services): vo
     request: { params: taskParams, body: body("The mark, which replaces an earlier one", markSchema) },
     responses: { 200: answer("The task", taskSchema), ...refusals },
   });
-  app.openapi(mark, async (c) => c.json(await tasks.mark(c.req.valid("param").id, c.req.valid("json")), 200));
+  app.openapi(mark, async (c) =>
+    c.json(await tasks.as(c.var.caller).mark(c.req.valid("param").id, c.req.valid("json")), 200),
+  );
 }

@@ -5,7 +5,6 @@ import { ROLES } from "../core/roles.js";
 import { DEFAULT_MODEL, findModel } from "../settings/models.js";
 import type { Settings } from "../settings/settings.js";
 import type { Services } from "../tasks/services.js";
-import { adminOnly } from "./access/callers.js";
 import { findingSchema } from "./doctor-routes.js";
 import { answer, body, optionalText, refusals } from "./shapes.js";
 
@@ -72,7 +71,6 @@ const setupRoute = createRoute({
   path: "/v1/models/setup",
   operationId: "getModelSetup",
   summary: "Look for keys and local servers, as `tenax init` does. For admins",
-  middleware: adminOnly("look for models"),
   responses: { 200: answer("What was found. It holds no key", setupSchema), ...refusals },
 });
 
@@ -81,7 +79,6 @@ const suggestRoute = createRoute({
   path: "/v1/models/suggestions",
   operationId: "suggestModels",
   summary: "Ask an endpoint for its models. For admins",
-  middleware: adminOnly("look for models"),
   request: { body: body("The endpoint", endpointSchema) },
   responses: { 200: answer("None if it gives no list", z.object({ models: listedModels })), ...refusals },
 });
@@ -91,7 +88,6 @@ const testRoute = createRoute({
   path: "/v1/models/test",
   operationId: "testModel",
   summary: "Have a model make a tool call, within a minute. Nothing is saved. For admins",
-  middleware: adminOnly("test a model"),
   request: { body: body("The model", choiceSchema) },
   responses: { 200: answer("What came of it", z.object({ findings: z.array(findingSchema) })), ...refusals },
 });
@@ -101,7 +97,6 @@ const setRoute = createRoute({
   path: "/v1/models/default",
   operationId: "setDefaultModel",
   summary: "Write the default model to the settings file, and use it from the next call on. For admins",
-  middleware: adminOnly("change the model"),
   request: { body: body("The model", choiceSchema) },
   responses: { 200: answer("The models as they now are", listSchema), ...refusals },
 });

@@ -6,6 +6,7 @@ import { z } from "zod";
 import { encodingOf } from "../core/encoding.js";
 import { Refusal } from "../core/errors.js";
 import type { Preview } from "../core/files.js";
+import { TokenStore } from "../store/tokens.js";
 import type { Services } from "../tasks/services.js";
 import { faultOfHost } from "./access/origins.js";
 import { readTicket, writeTicket } from "./access/tickets.js";
@@ -22,6 +23,8 @@ const previewSchema = z
   .meta({ id: "Preview" }) satisfies z.ZodType<Preview>;
 
 export function addPreviewRoutes(app: OpenAPIHono, { tasks, home }: Services): void {
+  const tokens = new TokenStore(home.journal.access);
+
   app.openapi(
     createRoute({
       method: "post",
@@ -32,9 +35,10 @@ export function addPreviewRoutes(app: OpenAPIHono, { tasks, home }: Services): v
       responses: { 201: answer("The address", previewSchema), ...refusals },
     }),
     async (c) => {
-      const { id: taskId } = await home.journal.load(c.req.valid("param").id);
+      const { id: taskId } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
       const expiresAt = Date.now() + LIFE_MS;
-      const ticket = writeTicket(home.token, { taskId, runsScripts: c.req.valid("json").scripts, expiresAt });
+      const runsScripts = c.req.valid("json").scripts;
+      const ticket = writeTicket(home.token, { taskId, runsScripts, tokenId: c.var.tokenId, expiresAt });
       return c.json({ url: `/previews/${ticket}/`, expiresAt: new Date(expiresAt).toISOString() }, 201);
     },
   );
@@ -46,7 +50,8 @@ export function addPreviewRoutes(app: OpenAPIHono, { tasks, home }: Services): v
     const fault = faultOfHost(server, url);
     if (fault) throw new Refusal("forbidden", fault);
     const ticket = readTicket(home.token, text);
-    if (!ticket) throw new Refusal("forbidden", "This preview has expired. Open the file again.");
+    if (!ticket || (ticket.tokenId !== undefined && !(await tokens.withId(ticket.tokenId))))
+      throw new Refusal("forbidden", "This preview has expired. Open the file again.");
     // Only the policy of the page around a frame keeps it from going to another address.
     if (c.req.header("sec-fetch-dest") === "document")
       throw new Refusal("forbidden", "A preview is shown only inside Tenax's page. Open the file there.");

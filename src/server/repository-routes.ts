@@ -8,7 +8,7 @@ import { refusals, taskParams } from "./shapes.js";
 
 const PATCH = "text/x-diff";
 
-export function addRepositoryRoutes(app: OpenAPIHono, { home }: Services): void {
+export function addRepositoryRoutes(app: OpenAPIHono, { tasks, home }: Services): void {
   app.openapi(
     createRoute({
       method: "get",
@@ -25,7 +25,7 @@ export function addRepositoryRoutes(app: OpenAPIHono, { home }: Services): void 
       },
     }),
     async (c) => {
-      const { id, spec } = await home.journal.load(c.req.valid("param").id);
+      const { id, spec } = await tasks.as(c.var.caller).load(c.req.valid("param").id);
       if (!spec.repo)
         throw new Refusal("conflict", "The task was given no repo, so it has no diff. Its results are its files.");
       const baseline = await Baseline.open(taskDirs(home.settings.home.tasksDir, id));

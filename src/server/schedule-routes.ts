@@ -4,7 +4,6 @@ import type { NewSchedule, Schedule } from "../core/schedule.js";
 import { TASK_STATUSES } from "../core/task.js";
 import { newTaskSchema } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
-import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals } from "./shapes.js";
 
 const newScheduleSchema = z
@@ -25,6 +24,7 @@ const scheduleSchema = z
     ...newScheduleSchema.required({ timezone: true, keepWorkspace: true }).shape,
     id: z.string().describe("Its runs have the label schedule:ID"),
     task: z.object(newTaskSchema.shape).omit({ files: true }),
+    owner: z.string().optional().describe("The user whose token made it, and whose tasks its runs are"),
     createdAt: time,
     paused: z.boolean(),
     nextRunAt: time.optional().describe("In the past where a run is still to catch up"),
@@ -62,8 +62,7 @@ export function addScheduleRoutes(app: OpenAPIHono, { schedules }: Services): vo
     responses: { 201: answer("The schedule", scheduleSchema), ...refusals },
   });
   app.openapi(create, async (c) => {
-    checkMayHandOver(c, c.req.valid("json").task);
-    const schedule = await schedules.create(c.req.valid("json"));
+    const schedule = await schedules.as(c.var.caller).create(c.req.valid("json"));
     return c.json(schedule, 201, { location: `/v1/schedules/${schedule.id}` });
   });
 
@@ -74,7 +73,7 @@ export function addScheduleRoutes(app: OpenAPIHono, { schedules }: Services): vo
     summary: "List schedules, oldest first",
     responses: { 200: answer("All of them", z.object({ schedules: z.array(scheduleSchema) })), ...refusals },
   });
-  app.openapi(list, async (c) => c.json({ schedules: await schedules.list() }, 200));
+  app.openapi(list, async (c) => c.json({ schedules: await schedules.as(c.var.caller).list() }, 200));
 
   for (const [verb, summary] of VERBS) {
     const route = createRoute({
@@ -85,7 +84,7 @@ export function addScheduleRoutes(app: OpenAPIHono, { schedules }: Services): vo
       request,
       responses: { 200: answer("The schedule", scheduleSchema), ...refusals },
     });
-    app.openapi(route, async (c) => c.json(await schedules[verb](c.req.valid("param").id), 200));
+    app.openapi(route, async (c) => c.json(await schedules.as(c.var.caller)[verb](c.req.valid("param").id), 200));
   }
 
   const remove = createRoute({
@@ -97,7 +96,7 @@ export function addScheduleRoutes(app: OpenAPIHono, { schedules }: Services): vo
     responses: { 204: { description: "It is removed" }, ...refusals },
   });
   app.openapi(remove, async (c) => {
-    await schedules.remove(c.req.valid("param").id);
+    await schedules.as(c.var.caller).remove(c.req.valid("param").id);
     return c.body(null, 204);
   });
 }

@@ -1,19 +1,34 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
+import { type Caller, checkIsAdmin, checkMayDelegate, TOKEN_ROLES } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
-import type { Session, SignInLink } from "../core/session.js";
-import type { Services } from "../tasks/services.js";
-import { adminOnly } from "./access/callers.js";
+import type { NewSignInLink, Session, SignInLink } from "../core/session.js";
+import { TokenStore } from "../store/tokens.js";
+import type { OpenHome } from "../tasks/open-home.js";
 import { faultOfHost, faultOfOrigin } from "./access/origins.js";
-import { SIGN_IN_PATH, SignIns } from "./access/sign-ins.js";
-import { answer, body, refusals } from "./shapes.js";
+import { SIGN_IN_PATH, type SignIns } from "./access/sign-ins.js";
+import { answer, body, optionalText, refusals } from "./shapes.js";
 
-const sessionSchema = z.object({ isAdmin: z.boolean() }).meta({ id: "Session" }) satisfies z.ZodType<Session>;
+const sessionSchema = z
+  .object({
+    name: z.string().describe("The token's"),
+    role: z.enum(TOKEN_ROLES),
+    user: optionalText.describe("The server's own token and a guest have none"),
+    mayApprove: z.boolean(),
+    isAdmin: z.boolean(),
+  })
+  .meta({ id: "Session" }) satisfies z.ZodType<Session>;
+const newLinkSchema = z.strictObject({
+  isAdmin: z.boolean().optional().describe("false: for a guest, who sees and steers every task and is no admin"),
+  token: optionalText.describe("The name of the token that it stands for. Default: the caller's"),
+}) satisfies z.ZodType<NewSignInLink>;
 const linkSchema = z.object({ url: z.string(), expiresAt: z.iso.datetime() }) satisfies z.ZodType<SignInLink>;
 const givesSession = { 200: answer("What the caller may do", sessionSchema), ...refusals };
 
-export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
-  const signIns = new SignIns(home);
+const sessionOf = ({ via: _, ...caller }: Caller): Session => ({ ...caller, isAdmin: caller.role === "admin" });
+
+export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: SignIns): void {
+  const tokens = new TokenStore(home.journal.access);
   const path = "/v1/session";
   const refuse = (fault: string | undefined) => {
     if (fault) throw new Refusal("forbidden", fault);
@@ -22,10 +37,11 @@ export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
   // A link is followed from anywhere, so only its host is checked. The redirect takes its code out of the address bar.
   app.get(SIGN_IN_PATH, async (c) => {
     refuse(faultOfHost(home.settings.server, new URL(c.req.url)));
-    const session = await signIns.sessionOfLink(c.req.query("code") ?? "");
-    if (session) await signIns.signIn(c, session);
+    const who = await signIns.ofLink(c.req.query("code") ?? "");
+    const isValid = who && (who.tokenId === undefined || (await tokens.withId(who.tokenId)));
+    if (isValid) await signIns.signIn(c, who);
     c.header("cache-control", "no-store");
-    return c.redirect(session ? "/" : "/?link=expired", 303);
+    return c.redirect(isValid ? "/" : "/?link=expired", 303);
   });
 
   app.openapi(
@@ -36,7 +52,7 @@ export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
       summary: "Say what the caller may do",
       responses: givesSession,
     }),
-    (c) => c.json(c.get("session"), 200),
+    (c) => c.json(sessionOf(c.var.caller), 200),
   );
 
   app.openapi(
@@ -45,14 +61,15 @@ export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
       path,
       operationId: "signIn",
       summary: "Give a browser a cookie that stands for the token",
-      // Or a guest's cookie could renew itself for ever.
-      middleware: adminOnly("sign in without a link"),
       responses: givesSession,
     }),
     async (c) => {
+      const { caller, tokenId } = c.var;
+      // Or a guest's cookie could renew itself for ever.
+      if (caller.via === "page") checkIsAdmin(caller, "sign in without a link or a token");
       refuse(faultOfOrigin(home.settings.server, c.req.raw));
-      await signIns.signIn(c, c.get("session"));
-      return c.json(c.get("session"), 200);
+      await signIns.signIn(c, { tokenId });
+      return c.json(sessionOf(c.var.caller), 200);
     },
   );
 
@@ -75,11 +92,22 @@ export function addSessionRoutes(app: OpenAPIHono, { home }: Services): void {
       method: "post",
       path: "/v1/sign-in-links",
       operationId: "makeSignInLink",
-      summary: "Make a link that opens the web page signed in, for a day",
-      middleware: adminOnly("make a sign-in link"),
-      request: { body: body("What it allows", z.strictObject({ isAdmin: z.boolean().default(true) })) },
+      summary: "Make a link that opens the web page signed in, for a day. For admins",
+      request: { body: body("Whom it is for", newLinkSchema) },
       responses: { 201: answer("The link", linkSchema), ...refusals },
     }),
-    async (c) => c.json(await signIns.makeLink(new URL(c.req.url).origin, c.req.valid("json")), 201),
+    async (c) => {
+      const { isAdmin, token: name } = c.req.valid("json");
+      const { origin } = new URL(c.req.url);
+      if (name === undefined)
+        return c.json(await signIns.makeLink(origin, { tokenId: c.var.tokenId, isGuest: isAdmin === false }), 201);
+      if (isAdmin !== undefined)
+        throw new Refusal("invalid", "A token has its own role. Give token or isAdmin, not both.");
+      checkMayDelegate(c.var.caller, "make a link for a token");
+      const { id, role } = await tokens.named(name);
+      if (role === "webhook")
+        throw new Refusal("conflict", `The token ${name} opens only the hooks, and not the page.`);
+      return c.json(await signIns.makeLink(origin, { tokenId: id }), 201);
+    },
   );
 }

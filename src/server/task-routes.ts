@@ -10,7 +10,6 @@ import {
   resolutionSchema,
 } from "../tasks/requests.js";
 import type { TaskService } from "../tasks/service.js";
-import { checkMayHandOver } from "./access/callers.js";
 import { answer, body, refusals, taskParams, taskSchema } from "./shapes.js";
 
 const keyHeader = z.object({ "idempotency-key": idempotencyKeySchema.optional() });
@@ -51,8 +50,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       responses: { 201: answer("The task, or the one that this key made before", taskSchema), ...refusals },
     }),
     async (c) => {
-      checkMayHandOver(c, c.req.valid("json"));
-      const task = await tasks.create(c.req.valid("json"), c.req.valid("header")["idempotency-key"]);
+      const task = await tasks.as(c.var.caller).create(c.req.valid("json"), c.req.valid("header")["idempotency-key"]);
       return c.json(task, 201, { location: `/v1/tasks/${task.id}` });
     },
   );
@@ -71,7 +69,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) => {
       const { status, label = [], q = "", pending, limit, next } = c.req.valid("query");
-      const page = await tasks.list({
+      const page = await tasks.as(c.var.caller).list({
         statuses: status?.length ? status : undefined,
         labels: pairsOf(label),
         words: wordsIn(q),
@@ -92,7 +90,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       request: { params: taskParams },
       responses: givesTask,
     }),
-    async (c) => c.json(await tasks.get(c.req.valid("param").id), 200),
+    async (c) => c.json(await tasks.as(c.var.caller).get(c.req.valid("param").id), 200),
   );
 
   app.openapi(
@@ -105,7 +103,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       responses: { 204: { description: "It is removed" }, ...refusals },
     }),
     async (c) => {
-      await tasks.remove(c.req.valid("param").id);
+      await tasks.as(c.var.caller).remove(c.req.valid("param").id);
       return c.body(null, 204);
     },
   );
@@ -121,7 +119,9 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) =>
       c.json(
-        await tasks.send(c.req.valid("param").id, c.req.valid("json").text, c.req.valid("header")["idempotency-key"]),
+        await tasks
+          .as(c.var.caller)
+          .send(c.req.valid("param").id, c.req.valid("json").text, c.req.valid("header")["idempotency-key"]),
         200,
       ),
   );
@@ -142,7 +142,9 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
     async (c) => {
       const { id, pendingId } = c.req.valid("param");
       return c.json(
-        await tasks.resolve(id, pendingId, c.req.valid("json"), c.req.valid("header")["idempotency-key"]),
+        await tasks
+          .as(c.var.caller)
+          .resolve(id, pendingId, c.req.valid("json"), c.req.valid("header")["idempotency-key"]),
         200,
       );
     },
@@ -163,7 +165,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
         request: { params: taskParams },
         responses: givesTask,
       }),
-      async (c) => c.json(await tasks[verb](c.req.valid("param").id), 200),
+      async (c) => c.json(await tasks.as(c.var.caller)[verb](c.req.valid("param").id), 200),
     );
   }
 
@@ -179,7 +181,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       }),
       async (c) => {
         const { id, stepId } = c.req.valid("param");
-        return c.json(await tasks.steer(id, verb, stepId), 200);
+        return c.json(await tasks.as(c.var.caller).steer(id, verb, stepId), 200);
       },
     );
   }
@@ -193,7 +195,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       request: { params: taskParams, body: body("What to change, if anything", replanSchema) },
       responses: givesTask,
     }),
-    async (c) => c.json(await tasks.replan(c.req.valid("param").id, c.req.valid("json").text), 200),
+    async (c) => c.json(await tasks.as(c.var.caller).replan(c.req.valid("param").id, c.req.valid("json").text), 200),
   );
 
   app.openapi(
@@ -205,6 +207,7 @@ export function addTaskRoutes(app: OpenAPIHono, tasks: TaskService): void {
       request: { query: z.object({ label: labelsQuery.refine(({ length }) => length > 0, "must be given") }) },
       responses: { 200: answer("Their ids", z.object({ cancelled: z.array(z.string()) })), ...refusals },
     }),
-    async (c) => c.json({ cancelled: await tasks.cancelAll(pairsOf(c.req.valid("query").label)) }, 200),
+    async (c) =>
+      c.json({ cancelled: await tasks.as(c.var.caller).cancelAll(pairsOf(c.req.valid("query").label)) }, 200),
   );
 }

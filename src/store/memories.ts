@@ -12,9 +12,19 @@ const PAGE = 100;
 const MAX_QUERY_CHARS = 20_000;
 const MAX_QUERY_TERMS = 500;
 
-/** The memories of all tasks, and their index. */
+/** Whose memories are in sight besides the team's. */
+export interface Reach {
+  /** What is added is this user's. With none it is the team's. */
+  owner?: string;
+  seesAll?: boolean;
+}
+
+/** The memories that are in someone's sight, and their index. */
 export class Memories {
-  constructor(private readonly access: Access) {}
+  constructor(
+    private readonly access: Access,
+    private readonly reach: Reach = {},
+  ) {}
 
   async get(id: string): Promise<Memory> {
     const row = await this.rows.where("id", "=", id).executeTakeFirst();
@@ -22,9 +32,9 @@ export class Memories {
     return toMemory(row);
   }
 
-  async withText(text: string): Promise<Memory | undefined> {
-    const row = await this.rows.where("digest", "=", this.digestOf(text)).executeTakeFirst();
-    return row && toMemory(row);
+  /** Among the owner's own. */
+  withText(text: string): Promise<Memory | undefined> {
+    return this.withDigest(this.digestOf(text, this.reach.owner));
   }
 
   async list({ q, about, task, accepted, always, limit = PAGE, next }: MemoryQuery): Promise<MemoryPage> {
@@ -46,13 +56,16 @@ export class Memories {
     return { memories: rows.slice(0, limit).map(toMemory), next: hasMore ? String(rows[limit - 1]?.seq) : undefined };
   }
 
-  /** The same text twice is one memory: the first, unchanged. */
+  /** The same text twice is one memory: the first, unchanged. A task does not repeat what the team has, either. */
   add({ origin, ...content }: MemoryDraft, sourceTask?: string): Promise<{ memory: Memory; isNew: boolean }> {
     return this.write(async (memories) => {
-      const known = await memories.withText(content.text);
+      const { owner } = this.reach;
+      const known =
+        (await memories.withText(content.text)) ??
+        (origin !== "person" && (await memories.withDigest(this.digestOf(content.text))));
       if (known) return { memory: known, isNew: false };
       const id = randomBytes(5).toString("hex");
-      const columns = this.columnsOf({ ...content, accepted: origin === "person", always: false });
+      const columns = this.columnsOf({ ...content, owner, accepted: origin === "person", always: false });
       await memories.access.db
         .insertInto("memories")
         .values({ ...columns, id, origin, source_task: sourceTask ?? null, created_at: columns.updated_at })
@@ -67,9 +80,10 @@ export class Memories {
       const old = await memories.get(id);
       const { text = old.text, accepted = old.accepted || edit.always === true } = edit;
       const about = edit.about ?? subjectsAfterEdit(old.about, old.text, this.masked(text));
-      const twin = await memories.withText(text);
+      const owner = edit.team ? undefined : old.owner;
+      const twin = await memories.withDigest(this.digestOf(text, owner));
       if (twin && twin.id !== id) throw new Refusal("conflict", `The memory ${twin.id} already has this text.`);
-      const columns = this.columnsOf({ text, about, accepted, always: accepted && (edit.always ?? old.always) });
+      const columns = this.columnsOf({ text, about, owner, accepted, always: accepted && (edit.always ?? old.always) });
       await memories.access.db.updateTable("memories").set(columns).where("id", "=", id).execute();
       return memories.get(id);
     });
@@ -88,28 +102,46 @@ export class Memories {
 
   /** Runs `make` in one transaction. */
   write<T>(make: (memories: Memories) => Promise<T>): Promise<T> {
-    return this.access.write((db) => make(new Memories({ ...this.access, db, write: (inner) => inner(db) })));
+    return this.access.write((db) =>
+      make(new Memories({ ...this.access, db, write: (inner) => inner(db) }, this.reach)),
+    );
   }
 
-  digestOf(text: string): string {
+  digestOf(text: string, owner?: string): string {
     const plain = this.masked(text).normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim();
+    // The plain text has no line break, so none can pass for another owner's.
     return createHash("sha256")
+      .update(owner === undefined ? "" : `${owner}\n`)
       .update(plain.replace(/[.。]$/, ""))
       .digest("hex");
   }
 
   private get rows() {
-    return this.access.db.selectFrom("memories").selectAll("memories");
+    const { owner, seesAll } = this.reach;
+    const all = this.access.db.selectFrom("memories").selectAll("memories");
+    return seesAll ? all : all.where((eb) => eb("owner", "is", null).or("owner", "=", owner ?? null));
+  }
+
+  private async withDigest(digest: string): Promise<Memory | undefined> {
+    const row = await this.rows.where("digest", "=", digest).executeTakeFirst();
+    return row && toMemory(row);
   }
 
   private masked<T>(value: T): T {
     return JSON.parse(this.access.encode(value));
   }
 
-  private columnsOf({ text, about, accepted, always }: Required<MemoryEdit>) {
+  private columnsOf({
+    text,
+    about,
+    owner,
+    accepted,
+    always,
+  }: Pick<Memory, "text" | "about" | "owner" | "accepted" | "always">) {
     const subjects = tidySubjects(this.masked(about));
     return {
-      digest: this.digestOf(text),
+      owner: owner ?? null,
+      digest: this.digestOf(text, owner),
       text: this.access.encode(text),
       about: JSON.stringify(subjects),
       text_terms: indexTermsOf(this.masked(text)).join(" "),
@@ -132,6 +164,7 @@ function toMemory(row: Selectable<Schema["memories"]>): Memory {
     text: JSON.parse(row.text),
     about: JSON.parse(row.about),
     origin: row.origin,
+    owner: row.owner ?? undefined,
     sourceTask: row.source_task ?? undefined,
     accepted: row.accepted === 1,
     always: row.always === 1,

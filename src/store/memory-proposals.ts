@@ -16,7 +16,7 @@ export async function propose(change: TaskChange, given: MemoryDraft, thread = R
   const { id: task, spec } = change.task;
   if (spec.trial) return { outcome: "trial" };
   const draft = { ...given, text: visible(given.text), about: given.about.map(visible) };
-  const memories = new Memories(change.access);
+  const memories = new Memories(change.access, { owner: change.task.spec.owner });
   const own = (await memories.list({ task })).memories.filter(({ origin }) => origin === draft.origin);
   if (own.length >= MAX_MEMORIES_PER_TASK && !(await memories.withText(draft.text))) return { outcome: "full" };
 
@@ -39,7 +39,7 @@ export async function propose(change: TaskChange, given: MemoryDraft, thread = R
 
 /** Takes back what the task proposed, unless a person has accepted or reworded it. */
 export async function withdraw(change: TaskChange, { text }: MemoryDraft): Promise<void> {
-  const memories = new Memories(change.access);
+  const memories = new Memories(change.access, { owner: change.task.spec.owner });
   const memory = await memories.withText(text);
   if (!memory || memory.accepted || memory.sourceTask !== change.task.id) return;
   await memories.remove(memory.id);

@@ -6,7 +6,9 @@ export interface MemoryTables {
   memories: {
     seq: Generated<number>;
     id: string;
-    /** Of the text, whatever its case and spacing. */
+    /** None for the team's. */
+    owner: string | null;
+    /** Of the owner, and of the text whatever its case and spacing. */
     digest: string;
     text: string;
     about: string;

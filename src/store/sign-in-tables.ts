@@ -2,7 +2,8 @@ import type { Kysely } from "kysely";
 import { required } from "./columns.js";
 
 export interface SignInTables {
-  sign_ins: { hash: string; kind: "link" | "cookie"; is_admin: number; expires_at: string };
+  /** `is_admin` is 0 for a guest. Otherwise the role is that of the token, which with no `token_id` is the server's. */
+  sign_ins: { hash: string; kind: "link" | "cookie"; is_admin: number; token_id: string | null; expires_at: string };
 }
 
 export function createSignInTables<Schema>(db: Kysely<Schema>): Promise<void> {

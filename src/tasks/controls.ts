@@ -2,7 +2,7 @@
 
 import { sha256 } from "../computer/hash.js";
 import { DEFAULT_BUDGET, describeReached, reached, spentOf } from "../core/budget.js";
-import type { Actor } from "../core/callers.js";
+import { type Actor, isYes } from "../core/callers.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import { fromDenial, fromMark, fromMessage, fromReplan, isCorrection } from "../core/lesson-corrections.js";
@@ -10,9 +10,12 @@ import { draftSteps } from "../core/plan-draft.js";
 import { controlFor, type StepControl } from "../core/steering.js";
 import { hasEnded, type Mark, type PendingItem, type Resolution } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
+import { clipMiddle } from "../core/text.js";
+import { recordApproval } from "../store/approvals.js";
 import type { TaskChange } from "../store/task-change.js";
 import { proposeCorrection, withdrawCorrection } from "./memories.js";
 
+const MAX_RECORDED_CHARS = 8000;
 const APPROVAL = { takes: ["approve"], advice: 'an approval: send {"approve": true or false}' };
 const RESPONSES: Record<PendingItem["kind"], { takes: string[]; advice: string }> = {
   question: { takes: ["answer"], advice: 'a question: send {"answer": text}' },
@@ -81,6 +84,10 @@ export async function resolvePending(
   }
   state.pending = state.pending.filter((each) => each !== item);
   change.emit({ type: "resolved", step: item.step, data: { id: item.id, ...resolution, by } });
+  if (by && item.kind !== "question") {
+    const text = clipMiddle(item.text, MAX_RECORDED_CHARS);
+    await recordApproval(change, { kind: item.kind, text, approved: isYes(resolution), resolution, by });
+  }
   await change.post("resolution");
   if (item.kind !== "budget" && "approve" in resolution && !resolution.approve && resolution.reason?.trim())
     await proposeCorrection(change, fromDenial(item, change.asStored(resolution.reason)));
@@ -112,7 +119,12 @@ export function pause(change: TaskChange): void {
   change.takeUp();
 }
 
-export async function steerStep(change: TaskChange, verb: StepControl["verb"], stepId: string): Promise<void> {
+export async function steerStep(
+  change: TaskChange,
+  verb: StepControl["verb"],
+  stepId: string,
+  by?: Actor,
+): Promise<void> {
   const { status, state } = change.task;
   state.steering = [...(state.steering ?? []), controlFor(state.plan, verb, stepId)];
   await change.post("resume");
@@ -121,14 +133,14 @@ export async function steerStep(change: TaskChange, verb: StepControl["verb"], s
   // The plan is not running, and goes on only when the root says so. The root may be asleep, or asking what to do.
   const text = `I have ${verb === "retry" ? "asked for a retry of" : "skipped"} step ${stepId}. Reply with a sentence and no tool call, and the plan goes on.`;
   const question = state.pending.find(({ kind }) => kind === "question");
-  await (question ? resolvePending(change, question.id, { answer: text }) : postMessage(change, text));
+  await (question ? resolvePending(change, question.id, { answer: text }, by) : postMessage(change, text));
 }
 
-export async function requestNewPlan(change: TaskChange, reason: string | undefined): Promise<void> {
+export async function requestNewPlan(change: TaskChange, reason: string | undefined, by?: Actor): Promise<void> {
   const { spec, state, status } = change.task;
   if (spec.mode === "direct") throw new Refusal("conflict", 'The task has the mode "direct", and makes no plan.');
   const waiting = state.pending.find(({ kind }) => kind === "plan");
-  if (waiting) await resolvePending(change, waiting.id, { approve: false });
+  if (waiting) await resolvePending(change, waiting.id, { approve: false }, by);
   await postMessage(change, `Make a new plan. ${reason ?? ""}`.trim());
   state.needsNewPlan = true;
   if (hasEnded(status)) state.release = false;

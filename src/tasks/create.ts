@@ -45,9 +45,7 @@ export async function createTask(
 ): Promise<string> {
   const { journal, settings, hostId } = home;
   const { owner, isDirected } = additions;
-  // Each user has keys of their own, or one could fetch another's task by guessing its key.
-  const idempotency =
-    key === undefined ? undefined : { key: owner ? `user/${owner}/${key}` : key, digest: digestOf(request) };
+  const idempotency = key === undefined ? undefined : { key: storedKeyOf(key, owner), digest: digestOf(request) };
   const earlier = await findEarlier(journal, idempotency);
   if (earlier) return earlier;
   await checkRequest(home, request);
@@ -97,6 +95,9 @@ export async function createTask(
   // A request with the same key won the race, and the second look finds its task.
   return isStored ? id : createTask(home, request, key, additions);
 }
+
+/** Each user has keys of their own, or one could fetch another's task by guessing its key. */
+export const storedKeyOf = (key: string, owner: string | undefined) => (owner ? `user/${owner}/${key}` : key);
 
 /** Refuses what is well formed and still cannot work here. */
 export async function checkRequest(home: OpenHome, request: NewTask): Promise<void> {

@@ -1,3 +1,4 @@
+import { describeActor } from "../core/callers.js";
 import type { TaskEvent } from "../core/events.js";
 import type { Task } from "../core/task.js";
 import { escapeMarkdown, formatBytes, oneLine, paragraphs } from "../core/text.js";
@@ -52,6 +53,7 @@ function headOf(task: Task): string {
   const facts = [
     `Status: ${withReason(task)}`,
     task.verifiedBy && `Verified by: ${task.verifiedBy}`,
+    task.owner && `Owner: ${inline(task.owner)}`,
     `Created: ${task.createdAt}`,
     task.endedAt && `Ended: ${task.endedAt}`,
     forkedFrom && `Forked from: ${forkedFrom.task}, after event ${forkedFrom.afterEvent}`,
@@ -98,7 +100,7 @@ function describe({ type, data }: TaskEvent): [title: string, ...parts: (string 
     case "pending":
       return [`${data.kind} asked`, block(data.text)];
     case "resolved":
-      return ["response", json(data)];
+      return [data.by ? `response by ${inline(describeActor(data.by))}` : "response", json(data)];
     default:
       return [type, block(data.text)];
   }

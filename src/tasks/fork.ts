@@ -22,12 +22,18 @@ export interface ForkRequest {
   prompt?: string;
 }
 
+interface Forker {
+  owner?: string;
+  /** An "always" was given for one task, and to carry it over to another is to approve. */
+  keepsGrants: boolean;
+}
+
 /** Stores a task that has another's conversation, plan and files as they were at an event, or else nothing. Gives its id. */
 export async function forkTask(
   home: OpenHome,
   sourceId: string,
   request: ForkRequest,
-  owner?: string,
+  { owner, keepsGrants }: Forker,
 ): Promise<string> {
   const { journal, settings, hostId } = home;
   const source = await journal.load(sourceId);
@@ -64,6 +70,7 @@ export async function forkTask(
       createdAt: new Date().toISOString(),
     };
     await journal.fork(id, spec, async (change) => {
+      if (!keepsGrants) change.task.state.granted = undefined;
       const lacking = leftOut ? ` Its files lack: ${leftOut}.` : "";
       change.notice(ROOT_THREAD, `Forked from the task ${sourceId} after its event ${afterEvent}.${lacking}`);
       await takeOver(change, { what: "forked", runsTheRest: false, unannounced });

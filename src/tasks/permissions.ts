@@ -1,6 +1,6 @@
 // What a caller may ask of a task, whichever front end they came by.
 import { parseSource } from "../computer/repository/source.js";
-import { type Caller, checkIsAdmin, checkMayApprove, checkMayChange } from "../core/callers.js";
+import { type Caller, checkIsAdmin, checkMayApprove, checkMayChange, isYes } from "../core/callers.js";
 import type { NewTask, Resolution } from "../core/task.js";
 
 export function checkMayRequest(caller: Caller, { repo }: Pick<NewTask, "repo">): void {
@@ -11,5 +11,5 @@ export function checkMayRequest(caller: Caller, { repo }: Pick<NewTask, "repo">)
 }
 
 export function checkMayResolve(caller: Caller, resolution: Resolution): void {
-  if ("budget" in resolution || ("approve" in resolution && resolution.approve)) checkMayApprove(caller);
+  if (isYes(resolution)) checkMayApprove(caller);
 }

@@ -12,7 +12,7 @@ import type { TaskRecord } from "../core/task-record.js";
 import { clipMiddle, oneLine } from "../core/text.js";
 import { isDiskFull } from "../store/disk.js";
 import { requestCancel } from "./controls.js";
-import { createTask } from "./create.js";
+import { createTask, storedKeyOf } from "./create.js";
 import { copyFiles } from "./kept-files.js";
 import type { OpenHome } from "./open-home.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
@@ -175,6 +175,7 @@ export class ScheduleRuns {
     const files = kept ? undefined : await this.store.inputs(id);
     const request = { ...task, files, labels: { ...task.labels, [SCHEDULE_LABEL]: id } };
     const taskId = await createTask(this.home, request, nextKeyOf(record), {
+      owner: record.owner,
       background: backgroundOf(record, occasion, Date.now()),
       fill: kept ? ({ dirs }) => copyFiles(new Workspace(this.store.path(id, kept)), dirs.workspace) : undefined,
     });
@@ -185,7 +186,7 @@ export class ScheduleRuns {
   private async adopt(record: ScheduleRecord): Promise<void> {
     const { journal } = this.home;
     for (;;) {
-      const found = await journal.findByKey(nextKeyOf(record));
+      const found = await journal.findByKey(storedKeyOf(nextKeyOf(record), record.owner));
       if (!found) return;
       const madeAt = Date.parse((await journal.load(found.task_id)).spec.createdAt);
       const due = dueTimes(timetableOf(record), record.coveredUntil, madeAt);

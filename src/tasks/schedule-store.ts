@@ -36,6 +36,9 @@ export interface ScheduleRecord extends Omit<Schedule, "nextRunAt" | "lastRun" |
   kept?: string;
 }
 
+export const noSuchSchedule = (id: string) =>
+  new Refusal("not_found", `There is no schedule with the id ${JSON.stringify(clip(id, 100))}.`);
+
 export class ScheduleStore {
   private readonly root: string;
 
@@ -66,7 +69,7 @@ export class ScheduleStore {
     const text =
       ID.test(id) && (await readFile(this.path(id, RECORD), "utf8").catch(ignoring("ENOENT", "ENAMETOOLONG")));
     if (text) return JSON.parse(text);
-    throw new Refusal("not_found", `There is no schedule with the id ${JSON.stringify(clip(id, 100))}.`);
+    throw noSuchSchedule(id);
   }
 
   async inputs(id: string): Promise<NewTask["files"]> {

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Workspace } from "../computer/workspace.js";
+import { type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
 import { messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
 import { type NewSchedule, SCHEDULE_LABEL, type Schedule } from "../core/schedule.js";
 import { hasEnded, type NewTask } from "../core/task.js";
@@ -9,8 +10,9 @@ import { checkedZone } from "../core/zones.js";
 import type { ScheduleClocks } from "../temporal/schedules.js";
 import { checkRequest } from "./create.js";
 import type { OpenHome } from "./open-home.js";
+import { checkMayRequest } from "./permissions.js";
 import { ScheduleRuns } from "./schedule-runs.js";
-import type { ScheduleRecord, ScheduleStore } from "./schedule-store.js";
+import { noSuchSchedule, type ScheduleRecord, type ScheduleStore } from "./schedule-store.js";
 import type { TaskService } from "./service.js";
 import { dueTimes, timetableOf } from "./timetable.js";
 
@@ -36,20 +38,51 @@ export class ScheduleService {
     this.store = this.runs.store;
   }
 
-  async create({
-    cron,
-    every,
-    timezone = "UTC",
-    keepWorkspace = false,
-    task: request,
-  }: NewSchedule): Promise<Schedule> {
+  /** Held to what the caller may see and do. Another user's schedule is one that does not exist. */
+  as(caller: Caller) {
+    checkMayRead(caller);
+    const scope = scopeOf(caller);
+    const isInScope = ({ owner }: Pick<Schedule, "owner">) => scope === undefined || owner === scope;
+    const reading =
+      <T>(use: (id: string) => Promise<T>) =>
+      async (id: string) => {
+        if (!isInScope(await this.store.load(id))) throw noSuchSchedule(id);
+        return use(id);
+      };
+    const changing =
+      <T>(use: (id: string) => Promise<T>) =>
+      async (id: string) => {
+        checkMayChange(caller);
+        return reading(use)(id);
+      };
+    return {
+      create: async (request: NewSchedule) => {
+        checkMayRequest(caller, request.task);
+        return this.create(request, caller.user);
+      },
+      list: async () => (await this.list()).filter(isInScope),
+      get: reading((id) => this.get(id)),
+      pause: changing((id) => this.pause(id)),
+      resume: changing((id) => this.resume(id)),
+      trigger: changing((id) => this.trigger(id)),
+      remove: changing((id) => this.remove(id)),
+    };
+  }
+
+  async create(
+    { cron, every, timezone = "UTC", keepWorkspace = false, task: request }: NewSchedule,
+    owner?: string,
+  ): Promise<Schedule> {
     const { files, ...task } = request;
     const now = new Date();
     const timing = { cron, every, timezone: checkedZone(timezone), createdAt: now.toISOString() };
     timetableOf(timing);
     await this.check(request, keepWorkspace);
     const id = `s-${randomInt(36 ** 7, 36 ** 8).toString(36)}`;
-    await this.store.add({ id, ...timing, keepWorkspace, task, paused: false, runs: 0, coveredUntil: +now }, files);
+    await this.store.add(
+      { id, ...timing, keepWorkspace, task, owner, paused: false, runs: 0, coveredUntil: +now },
+      files,
+    );
     await this.syncSoon(id);
     return this.get(id);
   }

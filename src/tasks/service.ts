@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import type { Workspace } from "../computer/workspace.js";
-import { actorOf, type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
+import { type Actor, actorOf, type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal, unlessOver } from "../core/errors.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
@@ -64,7 +64,8 @@ export class TaskService {
 
   async fork(id: string, request: ForkRequest): Promise<Task> {
     const { spec } = await this.loadToChange(id);
-    const task = await this.load(await forkTask(this.home, id, request, this.caller?.user ?? spec.owner));
+    const { user: owner = spec.owner, mayApprove = true } = this.caller ?? {};
+    const task = await this.load(await forkTask(this.home, id, request, { owner, keepsGrants: mayApprove }));
     await this.deliver(task.id);
     return this.present(task);
   }
@@ -108,9 +109,7 @@ export class TaskService {
     }
     const said = "answer" in resolution ? resolution.answer : JSON.stringify([pendingId, resolution]);
     return this.control(id, (change) =>
-      onceFor(change, idempotencyKey, said, () =>
-        resolvePending(change, pendingId, resolution, caller && actorOf(caller)),
-      ),
+      onceFor(change, idempotencyKey, said, () => resolvePending(change, pendingId, resolution, this.actor)),
     );
   }
 
@@ -123,11 +122,11 @@ export class TaskService {
   }
 
   steer(id: string, verb: StepControl["verb"], stepId: string): Promise<Task> {
-    return this.control(id, (change) => steerStep(change, verb, stepId));
+    return this.control(id, (change) => steerStep(change, verb, stepId, this.actor));
   }
 
   replan(id: string, reason?: string): Promise<Task> {
-    return this.control(id, (change) => requestNewPlan(change, reason));
+    return this.control(id, (change) => requestNewPlan(change, reason, this.actor));
   }
 
   async mark(id: string, mark: Omit<Mark, "at">): Promise<Task> {
@@ -210,11 +209,15 @@ export class TaskService {
     return this.present(task);
   }
 
+  private get actor(): Actor | undefined {
+    return this.caller && actorOf(this.caller);
+  }
+
   private get scope(): string | undefined {
     return this.caller && scopeOf(this.caller);
   }
 
-  private async load(id: string): Promise<TaskRecord> {
+  async load(id: string): Promise<TaskRecord> {
     const task = await this.home.journal.load(id);
     if (this.scope !== undefined && task.spec.owner !== this.scope) throw noSuchTask(id);
     return task;

@@ -1,21 +1,29 @@
-// Who a request comes from, and what they may do.
+// Who a request comes from.
 import { timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
 import { sha256 } from "../../computer/hash.js";
-import { parseSource } from "../../computer/repository/source.js";
-import type { Caller } from "../../core/callers.js";
-import { Refusal } from "../../core/errors.js";
-import type { Session } from "../../core/session.js";
+import { SERVER_NAME, TOKEN_PREFIX } from "../../core/access-tokens.js";
+import type { Caller, FrontEnd } from "../../core/callers.js";
+import { type TokenRecord, TokenStore } from "../../store/tokens.js";
 import type { OpenHome } from "../../tasks/open-home.js";
 import { problem } from "../problems.js";
 import { faultOfOrigin } from "./origins.js";
+import { checkMayUseRoute } from "./rules.js";
 import type { SignIns } from "./sign-ins.js";
+import { endStreamsWithToken } from "./streams.js";
 
 declare module "hono" {
   interface ContextVariableMap {
-    session: Session;
     caller: Caller;
+    /** Of the caller's named token. What is made for the caller holds it, and so ends with the token. */
+    tokenId: string | undefined;
   }
+}
+
+/** What a request has shown. With no `token`, it stands for the server's own. */
+interface Credential {
+  token?: TokenRecord;
+  isGuest?: boolean;
 }
 
 const digest = (text: string) => Buffer.from(sha256(text));
@@ -23,45 +31,61 @@ const digest = (text: string) => Buffer.from(sha256(text));
 const isSame = (given: string | undefined, token: string | undefined) =>
   given !== undefined && token !== undefined && timingSafeEqual(digest(given), digest(token));
 
-/** Takes the bearer token, or else the web page's cookie. */
-export function requireCaller({ token, settings }: OpenHome, signIns: SignIns): MiddlewareHandler {
+/** Takes the bearer token, or else the web page's cookie, and holds the request to its role. */
+export function requireCaller(home: OpenHome, signIns: SignIns): MiddlewareHandler {
+  const tokens = new TokenStore(home.journal.access);
+
+  async function ofSecret(secret: string): Promise<Credential | undefined> {
+    if (isSame(secret, home.token)) return {};
+    const token = secret.startsWith(TOKEN_PREFIX) ? await tokens.withSecret(secret) : undefined;
+    return token && { token };
+  }
+
+  async function ofCookie(c: Context): Promise<Credential | undefined> {
+    const signIn = await signIns.ofCookie(c);
+    if (signIn?.tokenId === undefined) return signIn;
+    const token = await tokens.withId(signIn.tokenId);
+    return token && { token, isGuest: signIn.isGuest };
+  }
+
+  /** HertzBeat 1.7 can send no header. Addresses are logged, so only a token that opens nothing else is taken there. */
+  async function opensOnlyHooks(secret: string | undefined): Promise<boolean> {
+    if (secret === undefined) return false;
+    return isSame(secret, home.settings.alerts.token) || (await ofSecret(secret))?.token?.role === "webhook";
+  }
+
   return async (c, next) => {
     const given = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    // HertzBeat 1.7 can send no header. Addresses are logged, so only the token that opens nothing else is taken there.
-    if (c.req.path.startsWith("/v1/hooks/") && isSame(given ?? c.req.query("token"), settings.alerts.token))
-      return next();
-    const isToken = isSame(given, token);
-    const session = given ? isToken && { isAdmin: true } : await signIns.sessionOfCookie(c);
-    if (!session) {
-      const fault = given ? "The token is wrong" : "The header Authorization: Bearer is missing";
-      const detail = `${fault}. The token is the server's TENAX_TOKEN, or else in the file "token" in its home.`;
-      return problem(401, detail, { "www-authenticate": "Bearer" });
-    }
+    const isHook = c.req.path.startsWith("/v1/hooks/");
+    if (isHook && (await opensOnlyHooks(given ?? c.req.query("token")))) return next();
+    const credential = await (given ? ofSecret(given) : ofCookie(c));
+    if (!credential) return unauthorized(given, isHook);
     // A browser never adds a token by itself, so a request with one may come from anywhere.
-    const fault = !isToken && faultOfOrigin(settings.server, c.req.raw);
+    const fault = !given && faultOfOrigin(home.settings.server, c.req.raw);
     if (fault) return problem(403, fault);
-    c.set("session", session);
-    const via = (["mcp", "a2a"] as const).find((name) => c.req.path.startsWith(`/${name}`));
-    c.set("caller", { name: "server", role: session.isAdmin ? "admin" : "user", via: via ?? "api", mayApprove: !via });
-    return next();
+
+    const protocol = (["mcp", "a2a"] as const).find((name) => c.req.path.startsWith(`/${name}`));
+    const caller = callerOf(credential, protocol ?? (given ? "api" : "page"));
+    checkMayUseRoute(c, caller);
+    const tokenId = credential.token?.id;
+    c.set("caller", caller);
+    c.set("tokenId", tokenId);
+    if (tokenId === undefined) return next();
+    return endStreamsWithToken(c, next, async () => (await tokens.withId(tokenId)) !== undefined);
   };
 }
 
-function checkIsAdmin(c: Context, toDo: string): void {
-  if (!c.get("session").isAdmin) throw new Refusal("forbidden", `Only an admin may ${toDo}.`);
+function callerOf({ token, isGuest }: Credential, via: FrontEnd): Caller {
+  const { name, role, user, approves } = token ?? { name: SERVER_NAME, role: "admin", approves: "api" };
+  const mayApprove = approves === "everywhere" || (approves === "api" && (via === "api" || via === "page"));
+  // A guest is nobody's user, and so is kept to nobody's tasks.
+  return isGuest ? { name: `guest of ${name}`, role: "user", via, mayApprove } : { name, role, user, via, mayApprove };
 }
 
-/** For a route's `middleware`. */
-export const adminOnly =
-  (toDo: string): MiddlewareHandler =>
-  (c, next) => {
-    checkIsAdmin(c, toDo);
-    return next();
-  };
-
-export function checkMayHandOver(c: Context, ...requests: { repo?: string }[]): void {
-  if (c.get("session").isAdmin) return;
-  const sources = requests.flatMap(({ repo }) => (repo === undefined ? [] : parseSource(repo)));
-  if (sources.some((source) => "folder" in source || source.protocol === "file"))
-    checkIsAdmin(c, "give a folder on the server as a repo");
+function unauthorized(given: string | undefined, isHook: boolean): Response {
+  const fault = given ? "The token is wrong, revoked or expired" : "The header Authorization: Bearer is missing";
+  const advice = isHook
+    ? "Give the sender [alerts] token, or one from `tenax token add NAME --role webhook`."
+    : 'Use one from `tenax token add`, or the server\'s TENAX_TOKEN, which if unset is in the file "token" in its home.';
+  return problem(401, `${fault}. ${advice}`, { "www-authenticate": "Bearer" });
 }

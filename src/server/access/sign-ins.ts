@@ -1,9 +1,9 @@
-// How a browser is signed in: a link or the token gives it a cookie. A new token ends every link and cookie.
+// How a browser is signed in: a link or a token gives it a cookie. A new TENAX_TOKEN ends every link and cookie.
 import { createHmac, randomBytes } from "node:crypto";
 import type { Context } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { Session, SignInLink } from "../../core/session.js";
-import { SignInStore } from "../../store/sign-ins.js";
+import type { SignInLink } from "../../core/session.js";
+import { type SignIn, SignInStore } from "../../store/sign-ins.js";
 import type { OpenHome } from "../../tasks/open-home.js";
 
 const DAY_SECONDS = 24 * 3600;
@@ -22,23 +22,23 @@ export class SignIns {
   }
 
   /** `origin` is where the server is reached, unless the settings give it a public address. */
-  async makeLink(origin: string, session: Session): Promise<SignInLink> {
-    const { code, expiresAt } = await this.issue("link", session);
+  async makeLink(origin: string, who: SignIn): Promise<SignInLink> {
+    const { code, expiresAt } = await this.issue("link", who);
     const url = `${this.home.settings.server.publicUrl ?? origin}${SIGN_IN_PATH}?code=${code}`;
     return { url, expiresAt: expiresAt.toISOString() };
   }
 
-  sessionOfLink(code: string): Promise<Session | undefined> {
+  ofLink(code: string): Promise<SignIn | undefined> {
     return this.store.find({ kind: "link", hash: this.hashOf(code) });
   }
 
-  async sessionOfCookie(c: Context): Promise<Session | undefined> {
+  async ofCookie(c: Context): Promise<SignIn | undefined> {
     const code = getCookie(c, this.cookieName);
     return code ? this.store.find({ kind: "cookie", hash: this.hashOf(code) }) : undefined;
   }
 
-  async signIn(c: Context, session: Session): Promise<void> {
-    const { code } = await this.issue("cookie", session);
+  async signIn(c: Context, who: SignIn): Promise<void> {
+    const { code } = await this.issue("cookie", who);
     // The server's own port has no TLS, and a browser would not send a secure cookie there.
     const { publicUrl } = this.home.settings.server;
     const secure = c.req.header("x-forwarded-proto") === "https" || publicUrl === `https://${c.req.header("host")}`;
@@ -50,10 +50,10 @@ export class SignIns {
     if (code) await this.store.remove(this.hashOf(code));
   }
 
-  private async issue(kind: keyof typeof LIFE_SECONDS, session: Session) {
+  private async issue(kind: keyof typeof LIFE_SECONDS, who: SignIn) {
     const code = randomBytes(18).toString("hex");
     const expiresAt = new Date(Date.now() + LIFE_SECONDS[kind] * 1000);
-    await this.store.add({ kind, hash: this.hashOf(code) }, session, expiresAt);
+    await this.store.add({ kind, hash: this.hashOf(code) }, who, expiresAt);
     return { code, expiresAt };
   }
 

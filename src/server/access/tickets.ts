@@ -4,6 +4,8 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 export interface Ticket {
   taskId: string;
   runsScripts: boolean;
+  /** Of the named token that asked for it, with which it ends. */
+  tokenId?: string;
   /** In milliseconds since 1970. */
   expiresAt: number;
 }
