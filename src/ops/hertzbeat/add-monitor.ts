@@ -80,7 +80,7 @@ async function plan(api: Api, args: Args, secrets: Secret[]): Promise<Change> {
       if (!(await find())) await post("/api/monitor");
       const added = await find();
       if (!added) throw new Error(`${api.connection.label} accepted the monitor, but does not list it.`);
-      return `Added ${describe(added)} It alerts only by a rule. ${failure ?? "The connection test passed."}`;
+      return `Added ${describe(added)} ${failure ?? "The connection test passed."}\nIt alerts only by a rule.`;
     },
   };
 }
