@@ -116,11 +116,12 @@ function exchangeOf(turn: Turn, clip = Number.POSITIVE_INFINITY): Message[] {
     messages.push({ role: "user", text: `${labels}\n[Left out for lack of room. View one at a time.]` });
   else if (labels) messages.push({ role: "user", text: labels, images: shown.map(({ image }) => image) });
   for (const { body } of ofKind(turn, "verdict").filter((verdict) => !verdict.body.passed)) {
-    const advice = !body.lacksOutput && "Put that right and finish again, or call terminate with status failure.";
-    messages.push({
-      role: "user",
-      text: paragraphs(`Your claim of success failed verification. ${clipMiddle(body.reason, clip)}`, advice),
-    });
+    const reason = clipMiddle(body.reason, clip);
+    // Told that it has failed, a small model gives up on an answer that only lacks its form.
+    const text = body.lacksOutput
+      ? `${reason} If your answer stands, the status is success.`
+      : `Your claim of success failed verification. ${reason}\n\nPut that right and finish again, or call terminate with status failure.`;
+    messages.push({ role: "user", text });
   }
   return messages;
 }
