@@ -8,7 +8,7 @@ import { Refusal } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import { SCHEDULE_LABEL } from "../core/schedule.js";
 import type { Snapshot } from "../core/snapshot.js";
-import { hasEnded, type TaskStatus } from "../core/task.js";
+import { hasEnded, type NewTask, type TaskStatus } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskChange } from "../store/task-change.js";
 import { postMessage } from "./controls.js";
@@ -16,7 +16,7 @@ import { newTaskId } from "./create.js";
 import type { OpenHome } from "./open-home.js";
 import { SHELL_STATE, takeOver } from "./take-over.js";
 
-export interface ForkRequest {
+export interface ForkRequest extends Pick<NewTask, "labels" | "files"> {
   /** Default: the last one. */
   afterEvent?: number;
   prompt?: string;
@@ -54,12 +54,13 @@ export async function forkTask(
   try {
     const leftOut = await copyFiles(home, source, afterEvent, from.dirs, to.dirs);
     await to.create();
+    for (const { path, base64 } of request.files ?? []) await to.workspace.write(path, Buffer.from(base64, "base64"));
     const { status } = await journal.historyOf(sourceId).statusAt(afterEvent);
     const following = await journal.events(sourceId, afterEvent, MAX_CALLS_PER_TURN + 1);
     const unannounced = following.flatMap(({ event }) => (event.type === "tool_call" ? event.data.id : []));
     const forkedFrom = { task: sourceId, afterEvent };
     // A fork of a scheduled run is no run of the schedule.
-    const { [SCHEDULE_LABEL]: _, ...labels } = source.spec.labels;
+    const { [SCHEDULE_LABEL]: _, ...labels } = { ...source.spec.labels, ...request.labels };
     const spec = {
       ...source.spec,
       labels,
