@@ -122,7 +122,8 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
       ...[dispatcher, outbox, services.schedules, services.alerts, home.knowledge].map((each) =>
         each.sweepUntil(stopping.signal),
       ),
-      runChats(services, stopping.signal),
+      // A bot has one connection, which a server that lives inside a command must not take.
+      !isTemporary && runChats(services, stopping.signal),
       sweepRetention(services, stopping.signal),
       runner.sweep({ gradings, sites, signal: stopping.signal }),
     ]);

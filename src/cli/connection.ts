@@ -17,6 +17,8 @@ const HAND_OVER_MS = 15_000;
 
 export interface Connection {
   client: TenaxClient;
+  /** For what the client does not cover. Nothing listens there for `offline`. */
+  address: { url: string; token: string };
   /** `found`: a server of its own. `own`: one inside this process, until it is `handed over`. `offline`: the journal, with no worker. */
   kind: "found" | "own" | "handed over" | "offline";
   close(): Promise<void>;
@@ -28,7 +30,8 @@ export async function connect(settings: Settings): Promise<Connection> {
   if (found) return found;
   const { openOffline } = await import("../app.js");
   const { handler, token, stop } = await openOffline(settings, say);
-  return { kind: "offline", client: new TenaxClient({ url: "http://localhost", token, fetch: handler }), close: stop };
+  const address = { url: "http://localhost", token };
+  return { kind: "offline", address, client: new TenaxClient({ ...address, fetch: handler }), close: stop };
 }
 
 /** For a command that needs tasks to run. `beforeStart` may refuse to start a server. */
@@ -45,7 +48,8 @@ export async function connectOrServe(settings: Settings, beforeStart = () => {})
         { logTo: "file", say, isTemporary: true },
       );
       for (const notice of settings.notices) say(notice);
-      const connection: Connection = { kind: "own", client: new TenaxClient({ url, token }), close: stop };
+      const address = { url, token };
+      const connection: Connection = { kind: "own", address, client: new TenaxClient(address), close: stop };
       process.once("SIGUSR2", () => {
         connection.kind = "handed over";
         void stop();
@@ -137,8 +141,8 @@ export async function findServer({ server, home }: Settings): Promise<Connection
     : [server.port && `http://127.0.0.1:${server.port}`, note && isAlive(note.pid) && note.url];
   for (const url of candidates) {
     if (!url || !(await isTenax(url))) continue;
-    const client = new TenaxClient({ url, token: server.token ?? home.read("token") ?? "" });
-    return { kind: "found", client, close: async () => {} };
+    const address = { url, token: server.token ?? home.read("token") ?? "" };
+    return { kind: "found", address, client: new TenaxClient(address), close: async () => {} };
   }
   if (server.url) throw new SetupError(`No Tenax answers at ${server.url}. Start it, or correct TENAX_URL.`);
   return undefined;

@@ -1,0 +1,90 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  ListResourcesRequestSchema,
+  ListResourceTemplatesRequestSchema,
+  ListToolsRequestSchema,
+  ReadResourceRequestSchema,
+} from "@modelcontextprotocol/sdk/types.js";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { checkMayChange } from "../../core/callers.js";
+import { Refusal } from "../../core/errors.js";
+import { clip } from "../../core/text.js";
+import { VERSION } from "../../settings/version.js";
+import { isDiskFull } from "../../store/disk.js";
+import { FILE_TEMPLATE, listFiles, readFile } from "./resources.js";
+import { TASK_TOOLS } from "./task-tools.js";
+import type { McpTool } from "./tool.js";
+import type { Visit } from "./visit.js";
+
+const RESOURCE_NOT_FOUND = -32002;
+const INSTRUCTIONS =
+  "Tenax is an agent that carries long jobs through in a sandbox of its own, and checks its results. Hand one over " +
+  "with start_task, then call get_task until it has ended. A task outlasts this conversation, and list_tasks finds " +
+  "it again. The `next` of each result says what to do.";
+
+/** Shared, because each server would otherwise make its own. */
+const jsonSchemaValidator = new AjvJsonSchemaValidator();
+
+/** The SDK's own error class puts its code in the message, and a client puts it there again. */
+class ProtocolError extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function createServer(visit: Visit): Server {
+  const { caller, services } = visit;
+  const server = new Server(
+    { name: "tenax", title: "Tenax", version: VERSION },
+    { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator },
+  );
+  const onlyReads = ({ listing }: McpTool) => listing.annotations?.readOnlyHint === true;
+
+  const asProtocolError = (error: unknown): never => {
+    if (error instanceof Refusal)
+      throw new ProtocolError(error.kind === "not_found" ? RESOURCE_NOT_FOUND : ErrorCode.InvalidParams, error.message);
+    if (isDiskFull(error))
+      throw new ProtocolError(ErrorCode.InternalError, "The server's disk is full, and nothing was stored.");
+    services.home.log.error({ err: error }, "An MCP request failed.");
+    throw new ProtocolError(ErrorCode.InternalError, "Tenax could not carry the request out. Its log has the cause.");
+  };
+
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: TASK_TOOLS.filter((tool) => caller.role !== "read-only" || onlyReads(tool)).map(({ listing }) => listing),
+  }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {
+    const tool = TASK_TOOLS.find(({ listing }) => listing.name === params.name);
+    if (!tool)
+      throw new ProtocolError(ErrorCode.InvalidParams, `There is no tool ${JSON.stringify(clip(params.name, 80))}.`);
+    const progressToken = params._meta?.progressToken;
+    let told = 0;
+    const progress = (message: string) => {
+      if (progressToken === undefined) return;
+      const news = { progressToken, progress: ++told, message };
+      sendNotification({ method: "notifications/progress", params: news }).catch(() => {});
+    };
+    try {
+      if (!onlyReads(tool)) checkMayChange(caller);
+      return await tool.run(params.arguments ?? {}, { ...visit, progress });
+    } catch (error) {
+      // A model is shown a result, and can put its call right. It may never see a protocol's error.
+      if (error instanceof Refusal) return { isError: true, content: [{ type: "text", text: error.message }] };
+      return asProtocolError(error);
+    }
+  });
+
+  server.setRequestHandler(ListResourceTemplatesRequestSchema, () => ({ resourceTemplates: [FILE_TEMPLATE] }));
+  server.setRequestHandler(ListResourcesRequestSchema, ({ params }) =>
+    listFiles(visit, params?.cursor).catch(asProtocolError),
+  );
+  server.setRequestHandler(ReadResourceRequestSchema, ({ params }) =>
+    readFile(visit, params.uri).catch(asProtocolError),
+  );
+  return server;
+}
