@@ -14,7 +14,8 @@ type Plain =
   | "repo"
   | "image"
   | "setup"
-  | "webhook";
+  | "webhook"
+  | "chat";
 
 export interface TaskOptions extends Pick<NewTask, Plain> {
   budget?: string;
@@ -47,5 +48,6 @@ export function withTaskOptions(command: Command): Command {
         .conflicts("network"),
     )
     .option("--webhook <url>", "tell this address when the task ends or needs a person")
+    .option("--chat <service:id>", "tell this chat the questions and the result, such as slack:C0123")
     .option("--label <name:value>", "may be repeated", collect);
 }

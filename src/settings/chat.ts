@@ -1,10 +1,18 @@
 // [slack] and [wecom]: the chats that Tenax sits in, and who may use it there.
 import { z } from "zod";
+import { CHAT_SERVICES, type ChatService, LANGUAGES, type Language } from "../core/chat.js";
 import { SetupError } from "../core/errors.js";
 
 const text = z.string().trim();
 const ids = z.array(text.min(1));
-const members = { users: ids, groups: ids, approvers: ids, agent: text.min(1) };
+const members = {
+  users: ids,
+  groups: ids,
+  approvers: ids,
+  accounts: z.record(z.string(), text.min(1)),
+  agent: text.min(1),
+  language: z.enum(LANGUAGES),
+};
 
 export const slackSchema = z.strictObject({ ...members, bot_token: text, app_token: text, url: text }).partial();
 export const wecomSchema = z
@@ -13,10 +21,16 @@ export const wecomSchema = z
 
 /** By the service's own ids. */
 export interface Members {
+  /** These may use it anywhere. */
   users: string[];
+  /** Inside these, everybody may. */
   groups: string[];
   approvers: string[];
+  /** The Tenax user that a person stands for. */
+  accounts?: Record<string, string>;
   agent?: string;
+  /** Default: that of what was asked. */
+  language?: Language;
 }
 
 export interface SlackSettings extends Members {
@@ -48,11 +62,9 @@ interface ChatFile {
 
 export function readChat(file: ChatFile, env: (name: string) => string | undefined): ChatSettings {
   const { slack, wecom } = file.values;
-  const membersOf = ({ users = [], groups = [], approvers = [], agent }: Partial<Members>) => ({
-    users,
-    groups,
-    approvers,
-    agent,
+  const membersOf = ({ users = [], groups = [], approvers = [], accounts, agent, language }: Partial<Members>) => ({
+    ...{ users, groups, approvers },
+    ...{ accounts, agent, language },
   });
   const pair = (section: "slack" | "wecom", names: string, first?: string, second?: string) => {
     if (Boolean(first) !== Boolean(second))
@@ -79,4 +91,15 @@ export function readChat(file: ChatFile, env: (name: string) => string | undefin
     wecomWebhooks,
     secrets: [...(slackKeys ?? []), wecomKeys?.[1], ...webhookKeys],
   };
+}
+
+/** The services that are set up, by the name that stands before the colon in "slack:C0123". */
+export function chatServicesOf({ slack, wecom, wecomWebhooks }: ChatSettings): [ChatService, Members][] {
+  const groups = Object.keys(wecomWebhooks);
+  const all: Record<ChatService, Members | undefined> = {
+    slack,
+    wecom,
+    "wecom-webhook": groups.length > 0 ? { users: [], groups, approvers: [], language: wecom?.language } : undefined,
+  };
+  return CHAT_SERVICES.flatMap((name) => (all[name] ? [[name, all[name]] as [ChatService, Members]] : []));
 }

@@ -1,5 +1,6 @@
 // What a chat service must do to carry Tenax. All else is the gateway's: who may ask, what is said in which order,
 // what has been said already, and trying again.
+import type { Language } from "../../core/chat.js";
 import type { JsonObject } from "../../core/json.js";
 import type { PendingItem, Task } from "../../core/task.js";
 
@@ -21,7 +22,7 @@ export interface Received {
   text: string;
   /** False for talk in a thread that does not address the bot, which starts nothing. */
   isAddressed: boolean;
-  /** Loaded only once the sender is known to be allowed. */
+  /** Loaded only once the sender is known to be allowed. `name` is read after `load`, which may correct it. */
   files: { name: string; load(maxBytes: number): Promise<Uint8Array> }[];
   /** The first `memo` of the reply to this message, such as a handle to stream on. */
   memo?: JsonObject;
@@ -29,6 +30,7 @@ export interface Received {
 
 export interface Click {
   id: string;
+  /** The one that was given to `ask`. */
   place: Place;
   user: string;
   /** That of the `Question`. */
@@ -45,10 +47,14 @@ export interface Inbox {
 
 /** One reply as it now stands, in Markdown. It replaces what was shown of it before. */
 export interface Progress {
+  /** For the service's own labels. */
+  language: Language;
   /** The analysis, with the plan and each step's status. */
   analysis: string;
-  /** A line for each call, with its result. Those that have ended never change, so a service that cannot edit can add. */
+  /** A line for each call, with its result. Those that have ended come first and never change, so a service that cannot edit can add. */
   execution: { text: string; hasEnded: boolean }[];
+  /** The text that is being written at this moment. */
+  live?: string;
   /** What goes on now, in a line. */
   status: string;
   /** It will not change again: the task has ended, or a new message has its own reply. */
@@ -71,6 +77,11 @@ export interface Question {
   task: Pick<Task, "id">;
   /** An approval, a plan or a budget. A question in words is only said. */
   item: PendingItem;
+  language: Language;
+  /** All of it in Markdown, with exactly what will run. */
+  text: string;
+  /** The text was longer than `maxAskBytes`, and has just been said. Only the buttons are left to show. */
+  isSaid: boolean;
 }
 
 /** Names one message for good. `isRepeat`: an earlier try may have arrived, so look first where the service can. */
@@ -85,11 +96,15 @@ export interface Chat {
   maxBytes: number;
   /** The least time between two sendings to one chat. */
   gapMs: number;
+  /** Then a report needs no word on how to reply to it. */
+  hasThreads?: boolean;
+  /** How much of a question's text `ask` can show beside its buttons. Default: none. */
+  maxAskBytes?: number;
   /** Returns at once, and keeps connecting until `close`. Absent for a service that only sends. */
   listen?(inbox: Inbox): void;
   close(): Promise<void>;
-  /** Gives the thread that the message opens, where the service has threads. */
-  say(place: Place, text: string, sending: Sending): Promise<{ thread?: string }>;
+  /** Gives the thread that the message opens, where there are threads, and the chat, if replies name it otherwise. */
+  say(place: Place, text: string, sending: Sending): Promise<Partial<Place>>;
   show?(place: Place, progress: Progress, memo: JsonObject, sending: Sending): Promise<Shown>;
   /** Gives what `settle` needs. */
   ask?(place: Place, question: Question, sending: Sending): Promise<JsonObject>;
