@@ -14,6 +14,7 @@ import { type Snapshot, troubleWith } from "../core/snapshot.js";
 import { type EndStatus, hasEnded, type TaskStatus, type Used } from "../core/task.js";
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
 import type { Access } from "./access.js";
+import { markForChat } from "./chat-links.js";
 import { lastingPart } from "./history.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
@@ -307,6 +308,7 @@ export class TaskChange extends JournalReader {
     const { task } = this;
     if (this.isTakenUp || task.status === "running" || task.status === "waiting") await this.settleStatus();
     for (const event of this.newEvents) await insertEvent(this.db, event);
+    if (this.newEvents.length > 0) await markForChat(this.db, task);
     const { id, status, inboxLast } = task;
     for (const event_id of this.forWebhook)
       await this.db.insertInto("webhooks").values({ task_id: id, event_id }).execute();
