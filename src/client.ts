@@ -1,8 +1,9 @@
-// A client of the HTTP API. It loads none of the server's code.
+// `tenax/client`, a client of the HTTP API. It loads none of the server's code, and runs in a browser too.
 
-import { createParser } from "eventsource-parser";
 import { EvaluationClient } from "./client/evaluations.js";
 import { FileClient } from "./client/files.js";
+import { Following, type FollowOptions, readEvents, type WaitOptions } from "./client/following.js";
+import { newTaskOf, type TaskRequest } from "./client/inputs.js";
 import { KnowledgeClient } from "./client/knowledge.js";
 import { McpServerClient } from "./client/mcp-servers.js";
 import { MemoryClient } from "./client/memories.js";
@@ -12,9 +13,26 @@ import { type ClientOptions, queryOf, Transport, taskPath } from "./client/trans
 import type { AgentList } from "./core/agents.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "./core/events.js";
 import type { NewSchedule, Schedule } from "./core/schedule.js";
-import type { Mark, NewTask, Resolution, Task, TaskStatus } from "./core/task.js";
+import type { Mark, Resolution, Task, TaskStatus } from "./core/task.js";
 
+export type { FollowOptions, WaitOptions } from "./client/following.js";
+export type { InputFile, TaskRequest } from "./client/inputs.js";
 export { ApiError, type ClientOptions } from "./client/transport.js";
+export type { Budget } from "./core/budget.js";
+export type { StoredEvent, StreamedEvent, TaskEvent } from "./core/events.js";
+export type { NewSchedule, Schedule } from "./core/schedule.js";
+export {
+  type FileInfo,
+  hasEnded,
+  type NewTask,
+  type PendingItem,
+  type Resolution,
+  type Step,
+  type StepStatus,
+  type Task,
+  type TaskStatus,
+} from "./core/task.js";
+export type { Usage } from "./core/usage.js";
 
 export interface TaskQuery {
   status?: TaskStatus[];
@@ -54,8 +72,9 @@ export class TenaxClient {
     this.files = new FileClient(this.transport);
   }
 
-  create(task: NewTask, options: Repeatable = {}): Promise<Task> {
-    return this.transport.json("POST", "/v1/tasks", task, headersOf(options));
+  /** Submits a task, and returns as soon as it is stored. */
+  async create(task: TaskRequest, options: Repeatable = {}): Promise<Task> {
+    return this.transport.json("POST", "/v1/tasks", await newTaskOf(task), headersOf(options));
   }
 
   get(id: string): Promise<Task> {
@@ -72,6 +91,19 @@ export class TenaxClient {
 
   resolve(id: string, pendingId: string, resolution: Resolution, options: Repeatable = {}): Promise<Task> {
     return this.transport.json("POST", taskPath(id, "pending", pendingId), resolution, headersOf(options));
+  }
+
+  answer(id: string, pendingId: string, answer: string): Promise<Task> {
+    return this.resolve(id, pendingId, { answer });
+  }
+
+  /** Says yes to a call, to a plan, or to as much budget again. */
+  approve(id: string, pendingId: string, { always }: { always?: boolean } = {}): Promise<Task> {
+    return this.resolve(id, pendingId, { approve: true, always });
+  }
+
+  deny(id: string, pendingId: string, reason?: string): Promise<Task> {
+    return this.resolve(id, pendingId, { approve: false, reason });
   }
 
   cancel(id: string): Promise<Task> {
@@ -151,6 +183,11 @@ export class TenaxClient {
     await this.transport.request(taskPath(id), { method: "DELETE" });
   }
 
+  /** A file or, with no path, the workspace as a zip. Read it with `text()`, `json()` or `blob()`, or stream its `body`. */
+  download(id: string, path?: string): Promise<Response> {
+    return this.transport.request(path === undefined ? taskPath(id, "archive") : taskPath(id, "files", path));
+  }
+
   async readFile(id: string, path: string): Promise<Uint8Array> {
     return new Uint8Array(await (await this.transport.request(taskPath(id, "files", path))).arrayBuffer());
   }
@@ -166,19 +203,18 @@ export class TenaxClient {
   }
 
   /** The events after the one with the id `after`, until the task has ended. It throws if the connection breaks. */
-  async *events(id: string, { after = 0, signal }: { after?: number; signal?: AbortSignal } = {}) {
-    const response = await this.transport.request(taskPath(id, "events"), {
-      headers: { "last-event-id": String(after) },
-      signal,
-    });
-    const parsed: StreamedEvent[] = [];
-    const parser = createParser({
-      onEvent: (message) => parsed.push({ id: Number(message.id) || undefined, event: JSON.parse(message.data) }),
-    });
-    for await (const text of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-      parser.feed(text);
-      yield* parsed.splice(0);
-    }
+  events(id: string, options: Pick<FollowOptions, "after" | "signal"> = {}): AsyncGenerator<StreamedEvent, void> {
+    return readEvents(this.transport, id, options);
+  }
+
+  /** The same, but it reconnects, and gives each stored event once. It throws for a refusal. */
+  follow(id: string, options: FollowOptions = {}): AsyncGenerator<StreamedEvent, void> {
+    return new Following(this.transport, id, options).events(options.after);
+  }
+
+  /** The task, once it has ended or has a pending item. It reconnects as `follow` does. */
+  wait(id: string, options: WaitOptions = {}): Promise<Task> {
+    return new Following(this.transport, id, options).wait(options.until);
   }
 }
 

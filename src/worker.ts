@@ -1,7 +1,15 @@
 // The Temporal worker, which runs workflows and activities.
 import { fileURLToPath } from "node:url";
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { type Logger, makeTelemetryFilterString, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { IllegalStateError } from "@temporalio/common";
+import {
+  type Logger,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  type RuntimeOptions,
+  Worker,
+} from "@temporalio/worker";
 import type { Dependencies } from "./activities/dependencies.js";
 import { createActivities } from "./activities/index.js";
 import { Windows } from "./activities/windows.js";
@@ -21,7 +29,7 @@ import type { OpenHome } from "./tasks/open-home.js";
 import { ScheduleRuns } from "./tasks/schedule-runs.js";
 import { sendWebhook } from "./tasks/webhooks.js";
 import { type TemporalTarget, unreachable } from "./temporal/connect.js";
-import { builtInTools, toolSources } from "./tools/index.js";
+import { builtInTools, ownTools, toolSources } from "./tools/index.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../dist/workflow-bundle.js", import.meta.url));
 
@@ -52,6 +60,8 @@ export async function startWorker(
   webhookKey: Buffer,
 ): Promise<RunningWorker> {
   const { settings, journal, hostId, log } = home;
+  const own = await ownTools(settings);
+  home.profiles.admit(own.map(({ name }) => name));
   installRuntime(log);
   const connection = await NativeConnection.connect(temporal.options).catch((error) => {
     throw unreachable(temporal, error);
@@ -67,7 +77,7 @@ export async function startWorker(
     hostId,
     models,
     boxes,
-    tools: builtInTools(settings),
+    tools: [...builtInTools(settings), ...own],
     sources,
     rules: settings.approvals,
     network: settings.network,
@@ -136,7 +146,7 @@ function activitiesBesideTasks(
 
 let isInstalled = false;
 
-/** A process has one runtime, which logs to the first worker's log. */
+/** A process has one runtime, which logs to the first worker's log, unless the program around Tenax has made it. */
 function installRuntime(log: Log): void {
   if (isInstalled) return;
   isInstalled = true;
@@ -145,7 +155,7 @@ function installRuntime(log: Log): void {
     const method = message === "Workflow failed" ? "info" : (level.toLowerCase() as Lowercase<typeof level>);
     log[method]({ ...meta, error: error && messageOf(error) }, message);
   };
-  Runtime.install({
+  const options: RuntimeOptions = {
     shutdownSignals: [],
     telemetryOptions: {
       logging: { forward: {}, filter: makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }) },
@@ -158,5 +168,10 @@ function installRuntime(log: Log): void {
       warn: write.bind(null, "WARN"),
       error: write.bind(null, "ERROR"),
     },
-  });
+  };
+  try {
+    Runtime.install(options);
+  } catch (error) {
+    if (!(error instanceof IllegalStateError)) throw error;
+  }
 }

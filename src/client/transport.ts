@@ -12,10 +12,14 @@ export class ApiError extends Error {
   }
 }
 
+/** The same request would get the same answer. Any other failure may pass. */
+export const isRefusal = (error: unknown): error is ApiError =>
+  error instanceof ApiError && error.status < 500 && error.status !== 408 && error.status !== 429;
+
 export interface ClientOptions {
   url: string;
   /** The web page has none: its cookie stands for it. */
-  token?: string;
+  token?: string | undefined;
   fetch?(request: Request): Response | Promise<Response>;
 }
 
@@ -42,7 +46,8 @@ export class Transport {
   }
 
   async request(path: string, init: Sent = {}): Promise<Response> {
-    const { url, token, fetch: send } = this.options;
+    const { token, fetch: send } = this.options;
+    const url = this.options.url.replace(/\/$/, "");
     const options = {
       ...init,
       headers: { ...init.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },

@@ -5,6 +5,7 @@ import { type AgentProfile, BUILT_IN_TOOLS, DEFAULT_COLLECTION } from "../core/a
 import { Refusal } from "../core/errors.js";
 import { ROLES } from "../core/roles.js";
 import { MODES } from "../core/task.js";
+import { matchesWildcards } from "../core/wildcards.js";
 import { type ModelSettings, unknownModel } from "./models.js";
 import { faultOfSchema } from "./output-schema.js";
 import { budgetSchema } from "./schema.js";
@@ -24,9 +25,13 @@ const listOf = (name: z.ZodType<string>) =>
 
 const names = listOf(z.string().trim().min(1));
 
-const tool = z.string().superRefine(checkToolName);
+/** Where they are `unknown`, any name may be one. */
+export type OwnToolNames = string[] | "unknown";
 
-function schemaFor(models: ModelSettings[]) {
+function schemaFor(models: ModelSettings[], own: OwnToolNames) {
+  const tool = z.string().superRefine((name, context) => {
+    if (own !== "unknown" && !own.some((each) => matchesWildcards(name, each))) checkToolName(name, context);
+  });
   const model = z.string().superRefine((name, context) => {
     const message = unknownModel(models, name);
     if (message) context.addIssue({ code: "custom", message });
@@ -53,7 +58,13 @@ function schemaFor(models: ModelSettings[]) {
 export const nameOfProfile = (path: string) => basename(path).replace(/\.md$/i, "");
 
 /** Throws a `Refusal` with the file and line. Tests check a shipped schema, which spares every start the loading of Ajv. */
-export function parseProfile(path: string, text: string, configured: ModelSettings[], isShipped = false): AgentProfile {
+export function parseProfile(
+  path: string,
+  text: string,
+  configured: ModelSettings[],
+  ownTools: OwnToolNames,
+  isShipped = false,
+): AgentProfile {
   const garbled = text.split("\n").findIndex((line) => line.includes("\ufffd"));
   if (garbled >= 0)
     throw new Refusal("invalid", `${path}:${garbled + 1}: some characters cannot be read. Save the file as UTF-8.`);
@@ -63,7 +74,7 @@ export function parseProfile(path: string, text: string, configured: ModelSettin
     head.replace(BARE_DESCRIPTION, (_, words) => `description: ${JSON.stringify(words.trim())}`),
     linesBefore,
   );
-  const given = file.read(schemaFor(configured), file.value ?? {});
+  const given = file.read(schemaFor(configured, ownTools), file.value ?? {});
   const name = nameOfProfile(path);
   const refuse = (place: string, fault: string) => new Refusal("invalid", `${place}: ${fault}`);
   if (!NAME.test(name)) throw refuse(`${path}:1`, "the file's name is the agent's: use letters, digits, - and _.");
@@ -75,7 +86,7 @@ export function parseProfile(path: string, text: string, configured: ModelSettin
   if (schemaFault) throw refuse(file.placeOf("output"), `output: ${schemaFault}`);
 
   const { description, skills, knowledge, budget, model, mode } = given;
-  const tools = given.tools ?? BUILT_IN_TOOLS;
+  const tools = given.tools ?? [...BUILT_IN_TOOLS, ...(ownTools === "unknown" ? [] : ownTools)];
   const namesServers = tools.some((pattern) => pattern.startsWith("mcp_"));
   // Whoever lists the tools means no others to be reached, through a server or through another agent.
   const hasAll = given.tools === undefined || tools.includes("*");

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { type AgentProfile, mayDelegateTo } from "../core/agents.js";
 import { messageOf } from "../core/errors.js";
 import { type OpsKind, opsKindsIn } from "../core/ops.js";
-import { nameOfProfile, parseProfile } from "./profile-file.js";
+import { nameOfProfile, type OwnToolNames, parseProfile } from "./profile-file.js";
 import { readText } from "./read-text.js";
 import type { Settings } from "./settings.js";
 import { stampOf, statOf } from "./stamps.js";
@@ -57,10 +57,20 @@ export class Roster {
 }
 
 export class Profiles {
+  private ownTools: OwnToolNames;
   private shipped?: Loaded[];
   private last?: { stamp: string; roster: Roster };
 
-  constructor(private readonly settings: Pick<Settings, "home" | "models" | "opsServers">) {}
+  constructor(private readonly settings: Pick<Settings, "home" | "models" | "opsServers" | "tools">) {
+    this.ownTools = settings.tools.length > 0 ? "unknown" : [];
+  }
+
+  /** Takes the names of the user's own tools, which only a process that has loaded them knows. */
+  admit(ownTools: string[]): void {
+    this.ownTools = ownTools;
+    this.shipped = undefined;
+    this.last = undefined;
+  }
 
   /** Called for every turn, so a file is parsed only when it has changed. */
   read(): Roster {
@@ -82,7 +92,7 @@ export class Profiles {
     try {
       const text = readText(path, undefined);
       if (text === undefined) return { name, fault: `${path}:1: it is a link to a file that is not there.` };
-      return { name, profile: parseProfile(path, text, this.settings.models, isShipped) };
+      return { name, profile: parseProfile(path, text, this.settings.models, this.ownTools, isShipped) };
     } catch (error) {
       return { name, fault: messageOf(error) };
     }

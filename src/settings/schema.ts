@@ -157,6 +157,7 @@ export const fileSchema = z.strictObject({
   search: section(searchSchema),
   knowledge: section(knowledgeSchema),
   skills: section(table({ folders: z.array(text) })),
+  tools: section(table({ modules: z.array(text.min(1)) })),
   databases: section(z.object({}).catchall(table({ url: text, url_env: text }))),
   flink: opsServers,
   hertzbeat: opsServers,

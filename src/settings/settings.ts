@@ -4,6 +4,7 @@ import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, DEFAULT_RUNNING_TASKS, type Limits } from "../core/limits.js";
+import type { OwnTool } from "../core/own-tool.js";
 import { type AlertSettings, readAlerts } from "./alerts.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type ChatSettings, readChat } from "./chat.js";
@@ -61,6 +62,8 @@ export interface Settings extends ModelsSettings {
   knowledge: KnowledgeSettings;
   /** Where skills are looked for. Of two with one name, the earlier is used. */
   skillFolders: string[];
+  /** The user's own tools: the paths of modules, or else tools that a program gives. */
+  tools: (string | OwnTool)[];
   databases: Database[];
   opsServers: OpsServer[];
   alerts: AlertSettings;
@@ -169,6 +172,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
     search,
     knowledge,
     skillFolders: [home.file("skills"), ...(file.values.skills.folders ?? []).map(beside)],
+    tools: (file.values.tools.modules ?? []).map(beside),
     databases,
     opsServers,
     alerts,

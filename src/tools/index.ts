@@ -42,6 +42,11 @@ export function builtInTools(settings: Settings): Tool[] {
   ];
 }
 
+/** Those of `[tools] modules`. It throws a `SetupError` for one that is broken. */
+export async function ownTools(settings: Settings): Promise<Tool[]> {
+  return settings.tools.length > 0 ? (await import("./own/load.js")).loadOwnTools(settings) : [];
+}
+
 export async function toolSources(settings: Settings): Promise<ToolSource[]> {
   return [browserSource(settings), new McpSource(settings), new SkillSource(settings)];
 }
