@@ -9,6 +9,7 @@ import { McpServerClient } from "./client/mcp-servers.js";
 import { MemoryClient } from "./client/memories.js";
 import { SessionClient } from "./client/session.js";
 import { SettingsClient } from "./client/settings.js";
+import { TokenClient } from "./client/tokens.js";
 import { type ClientOptions, queryOf, Transport, taskPath } from "./client/transport.js";
 import type { AgentList } from "./core/agents.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "./core/events.js";
@@ -18,6 +19,7 @@ import type { Mark, Resolution, Task, TaskStatus } from "./core/task.js";
 export type { FollowOptions, WaitOptions } from "./client/following.js";
 export type { InputFile, TaskRequest } from "./client/inputs.js";
 export { ApiError, type ClientOptions } from "./client/transport.js";
+export type { Approval, IssuedToken, NewToken, Token } from "./core/access-tokens.js";
 export type { Budget } from "./core/budget.js";
 export type { StoredEvent, StreamedEvent, TaskEvent } from "./core/events.js";
 export type { NewSchedule, Schedule } from "./core/schedule.js";
@@ -60,6 +62,7 @@ export class TenaxClient {
   readonly settings: SettingsClient;
   readonly mcpServers: McpServerClient;
   readonly files: FileClient;
+  readonly tokens: TokenClient;
 
   constructor(options: ClientOptions) {
     this.transport = new Transport(options);
@@ -70,6 +73,7 @@ export class TenaxClient {
     this.settings = new SettingsClient(this.transport);
     this.mcpServers = new McpServerClient(this.transport);
     this.files = new FileClient(this.transport);
+    this.tokens = new TokenClient(this.transport);
   }
 
   /** Submits a task, and returns as soon as it is stored. */

@@ -1,0 +1,2 @@
+// A team's own workflows, for library.test.ts.
+export { runTask } from "tenax/workflow";
