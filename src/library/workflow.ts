@@ -71,7 +71,7 @@ export async function waitForTask<Output = unknown>(
   }
 }
 
-/** Returns once the task has stopped. One that has ended stays as it is. */
+/** Returns once the task has stopped. One that has completed or failed stays so. */
 export function cancelTask(id: string, options: TaskOptions = {}): Promise<void> {
   return CancellationScope.nonCancellable(() => activities(options).tenaxCancelTask(id));
 }

@@ -15,6 +15,7 @@ import { findingsOf, inspectServers } from "./check-mcp.js";
 import { checkModel } from "./check-model.js";
 import { checkOpsServers } from "./check-ops.js";
 import { checkSkills } from "./check-skills.js";
+import { checkOwnTools } from "./check-tools.js";
 import { testServers } from "./mcp-listing.js";
 
 /** A local model may have to load first, and a command's user can stop it. */
@@ -73,5 +74,6 @@ export async function* runChecks(
   yield* findingsOf(await (own ? testServers : inspectServers)(settings));
   for (const finding of await checkOpsServers(settings)) yield { ...finding, text: redact(finding.text) };
   yield* await checkSkills(settings);
+  yield* check("tools", () => checkOwnTools(settings));
   yield* await checkKnowledge(settings, roster.profiles, own?.home.knowledge);
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium } from "@playwright/test";
 import { Client, Connection } from "@temporalio/client";
-import { bundleWorkflowCode, DefaultLogger, NativeConnection, Worker } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { createActivities } from "tenax/activities";
 import { build } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -156,6 +156,7 @@ describe("a team's own workflow", () => {
   };
 
   beforeAll(async () => {
+    Runtime.install({ logger: new DefaultLogger("ERROR") });
     const address = tenax.temporalAddress;
     const connection = await NativeConnection.connect({ address });
     const workflowsPath = join(import.meta.dirname, "workflows.js");
