@@ -6,6 +6,7 @@ import { SessionClient } from "./client/session.js";
 import { Transport } from "./client/transport.js";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
+import type { OfferedTool } from "./core/direct-calls.js";
 import { taskQueueOf } from "./core/protocol.js";
 import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
@@ -201,7 +202,8 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
   let loading: Promise<Administration> | undefined;
   const administration = () =>
     (loading ??= import("./setup/administration.js").then(({ administer }) => administer({ home, models })));
-  const directCalls = () => Promise.reject(new Error("Not built."));
+  let offering: Promise<OfferedTool[]> | undefined;
+  const offeredTools = () => (offering ??= import("./direct-tools.js").then((own) => own.offeredTools(home.settings)));
   const evaluations = new EvaluationService(home, tasks, runner);
   const services = {
     tasks,
@@ -210,7 +212,7 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
     evaluations,
     home,
     administration,
-    directCalls,
+    offeredTools,
   };
   return { handler: createApi(services), dispatcher, runner, services };
 }

@@ -48,7 +48,7 @@ export function toolContext(
 ): Omit<ToolContext, "callable"> {
   const { journal } = dependencies;
   const calls = new ModelCalls(dependencies, task, call.thread, attempt);
-  const room = calls.room("agent");
+  const room = task.spec.isDirected ? Number.POSITIVE_INFINITY : calls.room("agent");
   const machine = dependencies.machine(task.id);
   const live = { id: callKey(call), attempt: String(attempt.number), kind: "output" as const };
   return {

@@ -15,10 +15,11 @@ export async function finish(
   attempt: Attempt,
 ): Promise<TaskStatus> {
   const { journal } = dependencies;
-  const hasMessagesAfter = async (reader: JournalReader, row: number | undefined) =>
-    row !== undefined && (await reader.messagesAfter(taskId, row)).length > 0;
+  const hasNews = async (reader: JournalReader, { spec, inboxLast }: TaskRecord) =>
+    inboxSeen !== undefined &&
+    (spec.isDirected ? inboxLast > inboxSeen : (await reader.messagesAfter(taskId, inboxSeen)).length > 0);
   const before = await journal.load(taskId);
-  const mayEnd = !hasEnded(before.status) && !(await hasMessagesAfter(journal, inboxSeen));
+  const mayEnd = !hasEnded(before.status) && !(await hasNews(journal, before));
   if (mayEnd) {
     for (const source of dependencies.sources) await source.release(taskId);
     const { jobs, dirs } = dependencies.machine(taskId);
@@ -33,7 +34,7 @@ export async function finish(
   const { result: status, task } = await journal.change(taskId, (change) =>
     change.once(attempt.key, async () => {
       const { state } = change.task;
-      if (!result || (await hasMessagesAfter(change, inboxSeen))) return change.task.status;
+      if (!result || (await hasNews(change, change.task))) return change.task.status;
       if (snapshot) await change.addSnapshot(snapshot, ROOT_THREAD);
       Object.assign(state, result, { verifiedBy: outcome.verifiedBy, stoppedBy: outcome.stoppedBy });
       if (outcome.status === "completed") Object.assign(state, { rootChanged: undefined, dropped: undefined });

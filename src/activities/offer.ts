@@ -1,6 +1,7 @@
 // The tools of a thread: those that it may call, and those whose schemas its requests carry.
 
 import { type AgentProfile, isAmong } from "../core/agents.js";
+import { DIRECT_TOOLS } from "../core/direct-calls.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
 import type { RecordedCall } from "../core/evals.js";
 import type { Failed } from "../core/protocol.js";
@@ -34,6 +35,13 @@ export function mustPlanFirst({ spec, state }: TaskRecord, thread: string): bool
   return thread === ROOT_THREAD && (state.needsNewPlan === true || (spec.mode === "plan" && !state.plan));
 }
 
+/** Another agent has the tools that it was offered, whatever the profile lists. */
+function agentOf(roster: Roster, task: TaskRecord, thread: string): AgentProfile | string {
+  const agent = roster.find(agentNameOf(task, thread));
+  if (typeof agent === "string" || !task.spec.isDirected) return agent;
+  return { ...agent, tools: DIRECT_TOOLS, mcp: [], skills: [], knowledge: [] };
+}
+
 export async function offerTo(
   { tools, sources, profiles, journal }: Dependencies,
   task: TaskRecord,
@@ -41,7 +49,7 @@ export async function offerTo(
   signal: AbortSignal,
 ): Promise<Offer> {
   const roster = profiles.read();
-  const agent = roster.find(agentNameOf(task, thread));
+  const agent = agentOf(roster, task, thread);
   const listings = typeof agent === "string" ? [] : sources.map((source) => source.list(task.id, signal, agent));
   return new Offer(task, thread, roster, tools, await Promise.all(listings), await recordingsOf(journal, task));
 }
@@ -62,7 +70,7 @@ export class Offer {
     listings: Listing[],
     recorded: RecordedCall[] = [],
   ) {
-    this.agent = roster.find(agentNameOf(task, thread));
+    this.agent = agentOf(roster, task, thread);
     const agent = typeof this.agent === "string" ? undefined : this.agent;
     const others = agent ? roster.offeredTo(agent) : [];
     // The built-in tools come last, so that no other can take the name of one.

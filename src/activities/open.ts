@@ -5,6 +5,7 @@ import { changesFor } from "../core/steering.js";
 import { hasEnded } from "../core/task.js";
 import { PLAN_REPORT } from "../store/history.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
+import { firstTurnDue } from "./directed.js";
 import { takeSnapshot } from "./snapshot.js";
 
 /** A run starts from the journal alone, so that a task goes on even after Temporal has forgotten it. */
@@ -17,7 +18,7 @@ export async function open(
   if (hasEnded((await journal.load(taskId)).status)) return undefined;
   const snapshot = await takeSnapshot(dependencies, taskId, attempt);
   const { result } = await journal.change(taskId, async (change) => {
-    const { status, state } = change.task;
+    const { status, spec, state } = change.task;
     if (hasEnded(status)) return undefined;
     await change.addSnapshot(snapshot, ROOT_THREAD, await change.historyOf(taskId).isUntouched());
     change.takeUp();
@@ -31,7 +32,7 @@ export async function open(
     for (const control of controls) if (state.plan) change.changeSteps(changesFor(state.plan, control));
     Object.assign(state, { release: undefined, steering: undefined });
     const { turn, isReportDue } = await change.once(attempt.key, async () => ({
-      turn: await change.nextTurn({ taskId, thread: ROOT_THREAD }),
+      turn: await (spec.isDirected ? firstTurnDue(change) : change.nextTurn({ taskId, thread: ROOT_THREAD })),
       isReportDue: (await change.takeUnfinished(PLAN_REPORT)) !== undefined,
     }));
     // A SQLite journal has one host. On the workflow's own queue, Temporal hands activities over without a poll.

@@ -55,6 +55,12 @@ export async function storeReply(
   const step = stepOf(change.task, thread)?.id;
   const { text, reasoning } = reply;
   if (text || reasoning) change.emit({ type: "message", step, data: { role: "assistant", text, reasoning } });
+  announceCalls(change, ref, calls, thought);
+  return thought;
+}
+
+export function announceCalls(change: TaskChange, ref: TurnRef, calls: ToolCall[], thought: Thought): void {
+  const step = stepOf(change.task, ref.thread)?.id;
   for (const [position, { name, arguments: args }] of calls.entries()) {
     const summary = thought.calls[position]?.summary ?? name;
     change.emit({
@@ -63,7 +69,6 @@ export async function storeReply(
       data: { id: callKey({ ...ref, position }), name, arguments: args, summary },
     });
   }
-  return thought;
 }
 
 export function thoughtOf(offer: Offer, turn: Entry[]): Thought {

@@ -20,6 +20,7 @@ import { tell } from "./notices.js";
 const MAX_FILES = 200;
 const MAX_LOOKED_AT = 50_000;
 const MAX_SCRIPT_BYTES = 256 * 1024;
+const NO_MORE_CALLS = "No more calls came. The next one goes on with these files.";
 const FEW_LINES = 10;
 const FEW_LINES_CHARS = 1500;
 
@@ -39,6 +40,7 @@ export async function resultOf(
       };
   const files = await filesOf(workspace, claim?.files ?? [], changed);
   if (outcome.status !== "completed") return { answer: claim?.answer, files, checkFilesChanged };
+  if (task.spec.isDirected) return { answer: NO_MORE_CALLS, files };
 
   const found = claim && outputOfTask(task, claim);
   if (found && "output" in found) {

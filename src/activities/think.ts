@@ -15,6 +15,7 @@ import { briefingOf } from "./briefings.js";
 import { closingTools, isClosing } from "./closing.js";
 import { compact } from "./compact.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
+import { takeCall } from "./directed.js";
 import { imagesOf, VisionFailed } from "./images.js";
 import { newInputs } from "./inputs.js";
 import { ModelCalls } from "./model-calls.js";
@@ -39,6 +40,7 @@ export async function think(
   const { journal, windows, boxes } = dependencies;
   const { taskId, thread, turn } = ref;
   const task = await journal.load(taskId);
+  if (task.spec.isDirected) return takeCall(dependencies, task, ref, attempt);
   const stored = await windows.read(ref);
   const current = stored.turns.findLast((each) => numberOf(each) === turn) ?? [];
   const hasReply = ofKind(current, "reply").length > 0;

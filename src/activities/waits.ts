@@ -50,8 +50,9 @@ export async function rest(
   taskId: string,
   { forMs }: Pending,
 ): Promise<void> {
-  const { status, state } = await journal.load(taskId);
-  if (status === "running") return;
+  const { status, spec, state } = await journal.load(taskId);
+  // Another agent's next call is often seconds away, and the box closes by itself once it is idle.
+  if (status === "running" || spec.isDirected) return;
   // What a person approves or answers is often the next step on an open page. That is closed only once it is idle.
   const isForPerson = state.pending.some(({ kind }) => kind === "question" || kind === "approval");
   if (!isForPerson && !state.needsPlace && (forMs ?? LONG_WAIT_MS) >= LONG_WAIT_MS) {

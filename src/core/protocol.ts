@@ -82,6 +82,12 @@ export interface Thought {
   inboxSeen: number;
 }
 
+/** No call has come for a while, in a task whose calls another agent makes. */
+export interface Idle {
+  kind: "idle";
+  inboxSeen: number;
+}
+
 export interface Observed {
   kind: "observed";
   /** Stands for the call and its result. Absent where a repeat would be no sign of a loop. */
@@ -117,7 +123,7 @@ export interface StartedStep {
 export interface Activities {
   /** Takes a task up. Gives nothing where it has ended and nothing new came in. */
   open(input: { taskId: string }): Promise<Opening | undefined>;
-  think(input: TurnRef & { attempt: number }): Promise<Thought | (Failed & { inboxSeen: number }) | Pending>;
+  think(input: TurnRef & { attempt: number }): Promise<Thought | (Failed & { inboxSeen: number }) | Pending | Idle>;
   act(input: CallRef): Promise<Observed | Pending | { kind: "plan"; draft: PlanDraft }>;
   verify(input: TurnRef): Promise<Verdict | Failed | Pending>;
   record(input: { taskId: string; change: Change }): Promise<TaskStatus>;

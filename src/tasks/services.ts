@@ -1,5 +1,4 @@
-import type { Caller } from "../core/callers.js";
-import type { CallState, DirectCall, OfferedTool } from "../core/direct-calls.js";
+import type { OfferedTool } from "../core/direct-calls.js";
 import type { Evaluation, NewEvaluation } from "../core/evals.js";
 import type { Checkup, Finding } from "../core/findings.js";
 import type { NewServers, ServerList, ServerReport } from "../core/mcp-servers.js";
@@ -35,15 +34,6 @@ export interface Administration {
   startCheckup(): Checkup;
 }
 
-/** Tenax's own tools, for another agent. Each call runs in a task, under its sandbox and its approval rules. */
-export interface DirectCalls {
-  tools(): Promise<OfferedTool[]>;
-  /** Resolves once the call is stored. */
-  start(caller: Caller, call: DirectCall): Promise<CallState>;
-  /** Gives it once it has ended or needs a person, or else as it stands when `signal` fires. */
-  wait(caller: Caller, call: Pick<CallState, "taskId" | "callId">, signal: AbortSignal): Promise<CallState>;
-}
-
 /** What a front end is given. */
 export interface Services {
   home: OpenHome;
@@ -53,5 +43,6 @@ export interface Services {
   evaluations: Evaluations;
   /** Loaded on first use. */
   administration(): Promise<Administration>;
-  directCalls(): Promise<DirectCalls>;
+  /** Tenax's own tools that another agent may call, through ./direct-calls.ts. */
+  offeredTools(): Promise<OfferedTool[]>;
 }

@@ -65,6 +65,7 @@ async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
   );
   state.inboxSeen = thought.inboxSeen;
   if (thought.kind === "failure") return blockedBy(thought);
+  if (thought.kind === "idle") return { status: "completed" };
   state.turn++;
   if (thought.heard) state.spent = { ...NOTHING_SPENT };
   state.spent.turns++;

@@ -25,7 +25,7 @@ export async function answerMcp(services: Services, caller: Caller, request: Req
   // The SDK turns away a client such as curl, which can be given plain JSON.
   headers.set("accept", "application/json, text/event-stream");
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: !takesStream });
-  await createServer(visit).connect(transport);
+  await (await createServer(visit)).connect(transport);
   return transport.handleRequest(new Request(request.url, { method: "POST", headers }), { parsedBody });
 }
 

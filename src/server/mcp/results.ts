@@ -30,7 +30,8 @@ export function taskResult(visit: Visit, task: Task): CallToolResult {
 const pageOf = ({ origin }: Visit, taskId: string) => `${origin}/tasks/${taskId}`;
 
 function adviceOn(visit: Visit, { id, status, pending, isPaused, files }: Task): string {
-  const [item] = pending;
+  // A question can be answered at once. Else it is the last item, so that a wait past it is past them all.
+  const item = (visit.caller.role !== "read-only" && pending.find(({ kind }) => kind === "question")) || pending.at(-1);
   if (item) return adviceOnPending(visit, id, item, "get_task");
   if (isPaused) return `A person paused it, and can resume it at ${pageOf(visit, id)}.`;
   if (!hasEnded(status)) return "It has not ended. Call get_task to wait for it, now or later.";

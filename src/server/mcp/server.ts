@@ -10,9 +10,10 @@ import {
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { checkMayChange } from "../../core/callers.js";
 import { Refusal } from "../../core/errors.js";
-import { clip } from "../../core/text.js";
+import { clip, paragraphs } from "../../core/text.js";
 import { VERSION } from "../../settings/version.js";
 import { isDiskFull } from "../../store/disk.js";
+import { OWN_TOOLS_INSTRUCTIONS, ownTools } from "./own-tools.js";
 import { FILE_TEMPLATE, listFiles, readFile } from "./resources.js";
 import { TASK_TOOLS } from "./task-tools.js";
 import type { McpTool } from "./tool.js";
@@ -37,13 +38,18 @@ class ProtocolError extends Error {
   }
 }
 
-export function createServer(visit: Visit): Server {
+export async function createServer(visit: Visit): Promise<Server> {
   const { caller, services } = visit;
+  const own = await ownTools(visit);
+  const tools = [...TASK_TOOLS, ...own];
+  // Even a call of an own tool that reads is stored in a task.
+  const isAllowed = (tool: McpTool) =>
+    caller.role !== "read-only" || (tool.listing.annotations?.readOnlyHint && !own.includes(tool));
+  const instructions = paragraphs(INSTRUCTIONS, own.some(isAllowed) && OWN_TOOLS_INSTRUCTIONS);
   const server = new Server(
     { name: "tenax", title: "Tenax", version: VERSION },
-    { capabilities: { tools: {}, resources: {} }, instructions: INSTRUCTIONS, jsonSchemaValidator },
+    { capabilities: { tools: {}, resources: {} }, instructions, jsonSchemaValidator },
   );
-  const onlyReads = ({ listing }: McpTool) => listing.annotations?.readOnlyHint === true;
 
   const asProtocolError = (error: unknown): never => {
     if (error instanceof Refusal)
@@ -54,12 +60,12 @@ export function createServer(visit: Visit): Server {
     throw new ProtocolError(ErrorCode.InternalError, "Tenax could not carry the request out. Its log has the cause.");
   };
 
-  server.setRequestHandler(ListToolsRequestSchema, async () => ({
-    tools: TASK_TOOLS.filter((tool) => caller.role !== "read-only" || onlyReads(tool)).map(({ listing }) => listing),
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: tools.filter(isAllowed).map(({ listing }) => listing),
   }));
 
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { sendNotification }) => {
-    const tool = TASK_TOOLS.find(({ listing }) => listing.name === params.name);
+    const tool = tools.find(({ listing }) => listing.name === params.name);
     if (!tool)
       throw new ProtocolError(ErrorCode.InvalidParams, `There is no tool ${JSON.stringify(clip(params.name, 80))}.`);
     const progressToken = params._meta?.progressToken;
@@ -70,7 +76,7 @@ export function createServer(visit: Visit): Server {
       sendNotification({ method: "notifications/progress", params: news }).catch(() => {});
     };
     try {
-      if (!onlyReads(tool)) checkMayChange(caller);
+      if (!isAllowed(tool)) checkMayChange(caller);
       return await tool.run(params.arguments ?? {}, { ...visit, progress });
     } catch (error) {
       // A model is shown a result, and can put its call right. It may never see a protocol's error.

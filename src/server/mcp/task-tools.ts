@@ -1,22 +1,20 @@
 // The tools with which another agent hands a task over and follows it.
 import { z } from "zod";
+import { isYes } from "../../core/callers.js";
 import { Refusal } from "../../core/errors.js";
-import { hasEnded, type PendingItem, TASK_STATUSES, type Task } from "../../core/task.js";
+import { hasEnded, type PendingItem, type Resolution, TASK_STATUSES, type Task } from "../../core/task.js";
 import { MAX_SEARCH_CHARS, wordsIn } from "../../core/task-search.js";
 import { oneLine } from "../../core/text.js";
 import { budgetSchema } from "../../settings/schema.js";
 import { idempotencyKeySchema, messageSchema, newTaskSchema, resolutionSchema } from "../../tasks/requests.js";
 import { personMustApprove, taskResult } from "./results.js";
-import { jsonResult, type McpTool, mcpTool, waitArgument } from "./tool.js";
-import { waitFor } from "./waiting.js";
+import { jsonResult, type McpTool, mcpTool } from "./tool.js";
+import { waitAliases, waitArguments, waitFor } from "./waiting.js";
 
 const taskId = z.string().max(100);
 const idempotencyKey = idempotencyKeySchema.optional().describe("With the same key, a repeat takes effect only once");
 const aliases = { id: ["taskId"], task: ["taskId"] };
 const READS = { readOnlyHint: true, openWorldHint: false };
-
-export const waitPast = z.string().optional().describe("The id of a pending item that a person is seeing to");
-export const waitAliases = { waitseconds: ["wait"], timeout: ["wait"], timeoutseconds: ["wait"] };
 
 const startTask = mcpTool({
   name: "start_task",
@@ -35,19 +33,21 @@ const getTask = mcpTool({
     "Wait until a task ends or needs someone, and get its status, plan, pending items, answer and files. " +
     "If the wait runs out first, the task goes on: call again.",
   annotations: READS,
-  schema: z.object({ taskId, wait: waitArgument, waitPast }),
+  schema: z.object({ taskId, ...waitArguments }),
   aliases: { ...aliases, ...waitAliases },
   async run({ taskId, wait, waitPast }, call) {
     const task = await waitFor(call, {
       taskId,
       seconds: wait,
       look: () => call.tasks.get(taskId),
-      // `waitPast` names the first item, and the caller has seen those behind it too.
-      isOver: ({ status, pending: [item] }) => hasEnded(status) || (item !== undefined && item.id !== waitPast),
+      isOver: ({ status, pending }) => hasEnded(status) || isNew(pending, waitPast),
     });
     return taskResult(call, task);
   },
 });
+
+/** Items are listed as they came, so the caller has seen all up to the one that it names. */
+const isNew = (pending: PendingItem[], seen: string | undefined) => pending.length > 0 && pending.at(-1)?.id !== seen;
 
 const listTasks = mcpTool({
   name: "list_tasks",
@@ -108,18 +108,17 @@ const answer = mcpTool({
     const { pending } = await call.tasks.get(taskId);
     const resolution = resolutionSchema.safeParse(response).data;
     if (!resolution) throw new Refusal("invalid", "Give one of answer, approve and budget.");
-    const isYes = response.approve === true || response.budget !== undefined;
-    if (isYes && !call.caller.mayApprove) throw new Refusal("forbidden", personMustApprove(call, taskId));
-    const id = pendingId ?? onlyItem(pending, isYes);
+    if (isYes(resolution) && !call.caller.mayApprove) throw new Refusal("forbidden", personMustApprove(call, taskId));
+    const id = pendingId ?? onlyItem(pending, resolution);
     return taskResult(call, await call.tasks.resolve(taskId, id, resolution));
   },
 });
 
 /** A yes must name its item, or one that is sent again would approve whatever came next. */
-function onlyItem(pending: PendingItem[], isYes: boolean): string {
+function onlyItem(pending: PendingItem[], resolution: Resolution): string {
   const [item, other] = pending;
   if (!item) throw new Refusal("conflict", "The task has no pending item. To tell it something, use send_message.");
-  if (!other && !isYes) return item.id;
+  if (!other && !isYes(resolution)) return item.id;
   throw new Refusal("invalid", `pendingId: required. It waits for: ${pending.map(({ id }) => id).join(", ")}.`);
 }
 

@@ -5,7 +5,7 @@ import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { clip } from "../../core/text.js";
 import { describeIssues } from "../../tasks/requests.js";
-import { MAX_WAIT_SECONDS, type Visit } from "./visit.js";
+import type { Visit } from "./visit.js";
 
 export interface Call extends Visit {
   /** Tells the client how it goes, if it asked to be told. */
@@ -24,23 +24,17 @@ interface Definition<Schema extends z.ZodObject> extends Pick<Tool, "name" | "de
   run(args: z.output<Schema>, call: Call): Promise<CallToolResult>;
 }
 
-export const waitArgument = z.coerce
-  .number()
-  .min(0)
-  .optional()
-  .describe(`Seconds to wait, at most ${MAX_WAIT_SECONDS}. 0 returns at once`);
-
 export function mcpTool<Schema extends z.ZodObject>({ schema, aliases, run, ...shown }: Definition<Schema>): McpTool {
   return {
     listing: { ...shown, inputSchema: inputSchemaOf(z.toJSONSchema(schema, { io: "input" })) },
-    async run(args, call) {
-      const parsed = schema.safeParse(withOwnNames(args, Object.keys(schema.shape), aliases), {
-        error: (issue) => (issue.input === undefined ? "required" : undefined),
-      });
-      if (!parsed.success) throw new Refusal("invalid", clip(describeIssues(parsed.error), 2000));
-      return run(parsed.data, call);
-    },
+    run: (args, call) => run(parse(schema, withOwnNames(args, Object.keys(schema.shape), aliases)), call),
   };
+}
+
+export function parse<Schema extends z.ZodType>(schema: Schema, args: JsonObject): z.output<Schema> {
+  const parsed = schema.safeParse(args, { error: (issue) => (issue.input === undefined ? "required" : undefined) });
+  if (parsed.success) return parsed.data;
+  throw new Refusal("invalid", clip(describeIssues(parsed.error), 2000));
 }
 
 /** Without `$schema`, whose default the protocol gives, and which some clients' validators do not know. */
@@ -49,7 +43,7 @@ export function inputSchemaOf({ $schema: _, ...schema }: JsonObject): Tool["inpu
 }
 
 /** `task_id` is `taskId`, and a null is an argument that was not given. */
-function withOwnNames(args: JsonObject, names: string[], aliases: Record<string, string[]> = {}): JsonObject {
+export function withOwnNames(args: JsonObject, names: string[], aliases: Record<string, string[]> = {}): JsonObject {
   const bare = (name: string) => name.replace(/[_-]/g, "").toLowerCase();
   const given = new Map(
     Object.entries(args)

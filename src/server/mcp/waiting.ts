@@ -1,8 +1,15 @@
+import { z } from "zod";
 import { withDeadline } from "../../core/deadline.js";
 import type { TaskEvent } from "../../core/events.js";
 import { oneLine } from "../../core/text.js";
 import type { Call } from "./tool.js";
 import { MAX_WAIT_SECONDS } from "./visit.js";
+
+export const waitArguments = {
+  wait: z.coerce.number().min(0).optional().describe(`Seconds to wait, at most ${MAX_WAIT_SECONDS}. 0 returns at once`),
+  waitPast: z.string().optional().describe("The id of a pending item that a person is seeing to"),
+};
+export const waitAliases = { waitseconds: ["wait"], timeout: ["wait"], timeoutseconds: ["wait"] };
 
 interface Wait<State> {
   taskId: string;
