@@ -6,7 +6,7 @@ import type { LoadedFile } from "./file.js";
 export interface AlertRule {
   /** A pattern for each label. All must match. */
   match: Record<string, string>;
-  task: { agent: string; budget?: Partial<Budget>; webhook?: string };
+  task: { agent: string; budget?: Partial<Budget>; webhook?: string; chat?: string };
 }
 
 export interface AlertSettings {
@@ -26,15 +26,15 @@ export interface AlertSettings {
 }
 
 export function readAlerts(file: LoadedFile, env: (name: string) => string | undefined): AlertSettings {
-  const { agent = "monitoring", budget, webhook, rules = [], token_env, ...given } = file.values.alerts;
+  const { agent = "monitoring", budget, webhook, chat, rules = [], token_env, ...given } = file.values.alerts;
   if (token_env && !env(token_env))
     throw new SetupError(`${file.placeOf("alerts", "token_env")}: alerts needs the variable ${token_env}. Export it.`);
   return {
     rules: rules.map(({ match, ...own }) => ({
       match,
-      task: { agent, webhook, ...own, budget: { ...budget, ...own.budget } },
+      task: { agent, webhook, chat, ...own, budget: { ...budget, ...own.budget } },
     })),
-    otherwise: { match: {}, task: { agent, budget, webhook } },
+    otherwise: { match: {}, task: { agent, budget, webhook, chat } },
     token: env(token_env || "TENAX_ALERTS_TOKEN") ?? (given.token || undefined),
     labels: given.labels ?? ["alertname", "severity", "instance", "job"],
     followUp: given.follow_up ?? true,

@@ -52,6 +52,8 @@ export interface ChatSettings {
   wecom?: WecomSettings;
   /** The addresses of WeCom's group webhooks, by name. */
   wecomWebhooks: Record<string, string>;
+  /** The sections that list people, and lack the keys to connect with. */
+  keyless: string[];
   secrets: (string | undefined)[];
 }
 
@@ -59,6 +61,8 @@ interface ChatFile {
   values: { slack: z.output<typeof slackSchema>; wecom: z.output<typeof wecomSchema> };
   placeOf(section: string): string;
 }
+
+export const listsPeople = ({ users = [], groups = [] }: Partial<Members>) => users.length + groups.length > 0;
 
 export function readChat(file: ChatFile, env: (name: string) => string | undefined): ChatSettings {
   const { slack, wecom } = file.values;
@@ -89,6 +93,10 @@ export function readChat(file: ChatFile, env: (name: string) => string | undefin
     slack: slackKeys && { ...membersOf(slack), botToken: slackKeys[0], appToken: slackKeys[1], url: slack.url },
     wecom: wecomKeys && { ...membersOf(wecom), botId: wecomKeys[0], secret: wecomKeys[1], url: wecom.url },
     wecomWebhooks,
+    keyless: [
+      ...(!slackKeys && listsPeople(slack) ? ["slack"] : []),
+      ...(!wecomKeys && listsPeople(wecom) ? ["wecom"] : []),
+    ],
     secrets: [...(slackKeys ?? []), wecomKeys?.[1], ...webhookKeys],
   };
 }

@@ -9,6 +9,7 @@ import { Profiles } from "../settings/profiles.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { type OpenHome, openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
+import { checkChats } from "./check-chat.js";
 import { checkBrowser, checkComputer } from "./check-computer.js";
 import { checkKnowledge } from "./check-knowledge.js";
 import { findingsOf, inspectServers } from "./check-mcp.js";
@@ -76,4 +77,5 @@ export async function* runChecks(
   yield* await checkSkills(settings);
   yield* check("tools", () => checkOwnTools(settings));
   yield* await checkKnowledge(settings, roster.profiles, own?.home.knowledge);
+  for (const finding of await checkChats(settings, roster)) yield { ...finding, text: redact(finding.text) };
 }

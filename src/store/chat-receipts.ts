@@ -50,6 +50,11 @@ export class ChatReceipts {
     return (await seats.where("chat", "=", chat).where("person", "=", person).executeTakeFirst())?.task_id;
   }
 
+  async isSeatedAt(taskId: string): Promise<boolean> {
+    const seats = this.access.db.selectFrom("chat_seats").select("person");
+    return (await seats.where("task_id", "=", taskId).executeTakeFirst()) !== undefined;
+  }
+
   /** With no task, the person's next message starts one. */
   seat(chat: string, person: string, task_id?: string): Promise<void> {
     const { service } = this;

@@ -1,8 +1,8 @@
 // Files on their way in from a chat, and out to it.
 import { basename } from "node:path";
-import { messageOf, Refusal } from "../../core/errors.js";
+import { Refusal } from "../../core/errors.js";
 import type { FileInfo } from "../../core/task.js";
-import { formatBytes, oneLine, sliceText } from "../../core/text.js";
+import { oneLine, sliceText } from "../../core/text.js";
 import type { Received } from "./chat.js";
 import type { Words } from "./words.js";
 
@@ -22,8 +22,9 @@ export async function loadAttachments(files: Received["files"], words: Words): P
   let room = MAX_BYTES_IN;
   for (const file of files) {
     const bytes = await file.load(room).catch((error) => {
-      const why = oneLine(messageOf(error), 200);
-      throw new Refusal("invalid", words.fileNotLoaded(plainName(file.name), formatBytes(MAX_BYTES_IN), why));
+      if (!(error instanceof Refusal)) throw error;
+      const why = oneLine(error.message, 200);
+      throw new Refusal("invalid", words.fileNotLoaded(plainName(file.name), why));
     });
     room -= bytes.length;
     // A service may learn the name only by loading the file.

@@ -22,7 +22,10 @@ export interface Received {
   text: string;
   /** False for talk in a thread that does not address the bot, which starts nothing. */
   isAddressed: boolean;
-  /** Loaded only once the sender is known to be allowed. `name` is read after `load`, which may correct it. */
+  /**
+   * Loaded only once the sender is known to be allowed. `name` is read after `load`, which may correct it.
+   * `load` throws a `Refusal` for a file that can never be had. Any other error comes out of `Inbox.message`.
+   */
   files: { name: string; load(maxBytes: number): Promise<Uint8Array> }[];
   /** The first `memo` of the reply to this message, such as a handle to stream on. */
   memo?: JsonObject;
@@ -67,7 +70,7 @@ export interface Shown {
   /** Stored, and given back with the next call, also after a restart. */
   memo: JsonObject;
   hasConclusion?: boolean;
-  /** Call again after this long even if nothing has changed, as for a stream that is about to expire. */
+  /** Call again after this long even if nothing has changed, as for a stream that is about to expire. Not once it is final. */
   againInMs?: number;
 }
 

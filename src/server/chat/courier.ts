@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../../computer/hash.js";
+import { Turns } from "../../computer/turns.js";
 import { ROOT_THREAD } from "../../core/entries.js";
 import { isGone, messageOf, Refusal } from "../../core/errors.js";
 import { oneLine } from "../../core/text.js";
@@ -18,6 +19,8 @@ const POLL_MS = 250;
 const LIVE_MS = 1000;
 const RETRY_MS = { first: 500, most: 30_000 };
 const PAGE = 100;
+/** How long a gateway that stops waits for what is on its way. */
+const LAST_MS = 300;
 
 type Visit = Required<Link<Telling>>;
 
@@ -30,6 +33,9 @@ export class Courier {
   private readonly links: ChatLinks<Telling>;
   private readonly receipts: ChatReceipts;
   private readonly lanes = new Map<string, Promise<void>>();
+  /** A report may move to another lane, when the service names its chat otherwise. */
+  private readonly visits = new Turns();
+  private isOver = false;
   /** Only running tasks are watched, for their live text. */
   private readonly watching = new Map<string, () => void>();
 
@@ -56,8 +62,9 @@ export class Courier {
         await this.until(Date.now() + POLL_MS);
       }
       // What is on its way is noted as sent, or it would be sent again.
-      await Promise.all(lanes.values());
+      await Promise.race([Promise.all(lanes.values()), sleep(LAST_MS, undefined, { ref: false })]);
     } finally {
+      this.isOver = true;
       for (const stop of this.watching.values()) stop();
     }
   }
@@ -69,7 +76,8 @@ export class Courier {
       try {
         link = await this.links.nextDue(chat);
         if (!link) return;
-        await this.visit({ ...link, telling: link.telling ?? newTelling() }, lane);
+        const { taskId } = link;
+        await this.visits.take(taskId, () => this.visit(taskId, lane));
         failures = 0;
       } catch (error) {
         if (isGone(error)) continue;
@@ -84,22 +92,25 @@ export class Courier {
   }
 
   /** Tells one task's news, with at most one update of its open reply. */
-  private async visit(link: Visit, lane: Lane): Promise<void> {
+  private async visit(taskId: string, lane: Lane): Promise<void> {
     const { journal } = this.desk.home;
-    const { taskId, telling } = link;
     this.watching.get(taskId)?.();
+    const found = await this.links.ofTask(taskId);
+    if (!found) return;
+    const telling = found.telling ?? newTelling();
+    const link = { ...found, telling };
     await this.send(link, lane, true);
     const task = await journal.load(taskId);
-    const teller = new Teller(this.desk, this.chat, task, link.place, telling);
+    const teller = new Teller(this.desk, this.chat, task, link, await this.receipts.isSeatedAt(taskId));
     const stored = JSON.stringify(telling);
-    while (telling.told < task.lastEvent && !this.signal.aborted) {
+    while (telling.told < task.lastEvent) {
       const events = await journal.events(taskId, telling.told, Math.min(PAGE, task.lastEvent - telling.told));
       if (events.length === 0) break;
       for (const each of events) {
         const mayBeFromChat = ["message", "resolved", "status"].includes(each.event.type);
         teller.takeIn(each, mayBeFromChat ? await this.receipts.memoOf(taskId, each.id) : undefined);
         if (telling.outbox.length === 0) continue;
-        await this.links.save(link);
+        await this.save(link);
         await this.send(link, lane);
       }
     }
@@ -107,10 +118,10 @@ export class Courier {
     const update = reply?.isShown && teller.updateOf(reply, journal.liveText(taskId));
     if (update && (digestOf(update.progress) !== reply.digest || (reply.againAt ?? Infinity) <= Date.now()))
       telling.outbox.push({ kind: "show", ...update });
-    if (JSON.stringify(telling) !== stored) await this.links.save(link);
+    if (JSON.stringify(telling) !== stored) await this.save(link);
     await this.send(link, lane);
     await this.links.rest(taskId, telling.told, reply?.againAt);
-    if (reply?.isShown && task.status === "running") this.watch(taskId);
+    if (reply?.isShown && task.status === "running" && !this.isOver) this.watch(taskId);
   }
 
   /** Empties the outbox. Each item is stored before it is sent, and struck off after. */
@@ -128,8 +139,14 @@ export class Courier {
       }
       if (wasSent) lane.readyAt = Date.now() + this.chat.gapMs;
       outbox.shift();
-      await this.links.save(link);
+      await this.save(link);
     }
+  }
+
+  /** Once the term is over, another process may have gone further. */
+  private async save(link: Visit): Promise<void> {
+    if (this.isOver) throw new Error("The gateway has stopped.");
+    await this.links.save(link);
   }
 
   /** False if there was nothing to send after all. */
@@ -176,6 +193,7 @@ export class Courier {
     if (item.kind === "say") outbox.splice(0, outbox.length, ...outbox.filter(({ kind }) => kind !== "ask"));
     const what = item.kind === "file" ? `The file ${item.path}` : "A message";
     const text = `${what} could not be sent to ${this.desk.service}:${place.chat}. ${oneLine(error.message, 300)}`;
+    this.desk.home.log.warn({ taskId }, text);
     await this.desk.home.journal.change(taskId, (change) =>
       change.once(`chat/${sha256(text)}`, async () => change.notice(ROOT_THREAD, text)),
     );

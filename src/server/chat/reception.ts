@@ -1,4 +1,5 @@
 // What comes in from a chat: who may say it, which task it is for, and that it is acted on once.
+import { Turns } from "../../computer/turns.js";
 import { actorOf, type Caller, FRONT_ENDS } from "../../core/callers.js";
 import { CHAT_LABEL } from "../../core/chat.js";
 import { isGone, Refusal } from "../../core/errors.js";
@@ -22,7 +23,7 @@ const LEADING_TASK_ID = /^([0-9a-z]{9}-[0-9a-z]{5})(?![\w-])[\s:：,，]*/;
 export class Reception implements Inbox {
   private readonly links: ChatLinks;
   private readonly receipts: ChatReceipts;
-  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly turns = new Turns();
   private readonly refusedAt = new Map<string, number>();
 
   constructor(private readonly desk: Desk) {
@@ -32,11 +33,8 @@ export class Reception implements Inbox {
 
   /** One at a time for each task, so that a follow-up does not overtake a message whose files are still loading. */
   message(received: Received): Promise<string | undefined> {
-    const key = `${received.place.chat}/${received.place.thread ?? received.user}`;
-    const result = (this.turns.get(key) ?? Promise.resolve()).then(() => this.take(received));
-    const turn = result.catch(() => {}).finally(() => this.turns.get(key) === turn && this.turns.delete(key));
-    this.turns.set(key, turn);
-    return result;
+    const { place, user } = received;
+    return this.turns.take(`${place.chat}/${place.thread ?? user}`, () => this.take(received));
   }
 
   async click({ id, place, user, ticket, approve }: Click): Promise<{ isSettled: boolean; text: string }> {

@@ -62,6 +62,8 @@ export interface Telling {
 export const newTelling = (): Telling => ({ told: 0, outbox: [], openCalls: [], asked: [], sentFiles: [] });
 
 export class Teller {
+  private readonly place: Place;
+  private readonly telling: Telling;
   private readonly language;
   private readonly words: Words;
 
@@ -69,9 +71,12 @@ export class Teller {
     private readonly desk: Desk,
     private readonly chat: Chat,
     private readonly task: TaskRecord,
-    private readonly place: Place,
-    private readonly telling: Telling,
+    { place, telling }: { place: Place; telling: Telling },
+    /** Where there are no threads: somebody's next message goes to this task. */
+    private readonly isCurrent: boolean,
   ) {
+    this.place = place;
+    this.telling = telling;
     this.language = languageFor(desk, task.spec.prompt);
     this.words = WORDS[this.language];
   }
@@ -195,10 +200,10 @@ export class Teller {
   private conclude({ status, reason }: EventData["status"], at: string): void {
     const { task, words, telling, chat } = this;
     // If the task has gone on since, its state is about a later end, and only the events know this one's answer.
-    const isLatest = task.state.endedAt !== undefined && task.state.endedAt <= at;
-    const answer = isLatest ? task.state.answer : status === "completed" ? telling.said : undefined;
+    const hasResults = status !== "cancelled" && task.state.endedAt !== undefined && task.state.endedAt <= at;
+    const answer = hasResults ? task.state.answer : status === "completed" ? telling.said : undefined;
     const isStuck = status === "blocked" || status === "failed";
-    const { sent, left } = resultsAmong(isLatest && status !== "cancelled" ? task.state.files : []);
+    const { sent, left } = resultsAmong(hasResults ? task.state.files : []);
     const unsent = (chat.sendFile ? left : [...sent, ...left]).map(({ path }) => texts.code(path, 80));
     const parts = splitMessage(answer ?? "", chat.maxBytes);
     const isCut = parts.length > MAX_ANSWER_MESSAGES;
@@ -229,15 +234,15 @@ export class Teller {
     return `${this.task.id}-${this.telling.told}-${this.telling.outbox.length}`;
   }
 
-  /** Says what a report is about, until it has a thread. */
+  /** Says which task speaks, where the place does not. */
   private get heading(): string | undefined {
     const { id, spec } = this.task;
-    if (this.telling.isConversation || this.place.thread) return undefined;
+    if (this.isCurrent || this.place.thread) return undefined;
     return `**${oneLine(spec.prompt.trim().split("\n", 1)[0] ?? "", 120).replaceAll("*", "")}**\n${this.words.task(id)}`;
   }
 
   private get howToReply(): string | undefined {
-    return this.telling.isConversation || this.chat.hasThreads ? undefined : this.words.howToAddress(this.task.id);
+    return this.isCurrent || this.chat.hasThreads ? undefined : this.words.howToAddress(this.task.id);
   }
 
   private get link(): string | undefined {

@@ -47,8 +47,7 @@ const en = {
     `You may not approve. Tenax's admin can add your id \`${user}\` to \`approvers\` under \`[${service}]\` in tenax.toml.`,
   refused: (why: string) => `That was not done. ${why}`,
   tooManyFiles: (most: number) => `A message may have at most ${most} files.`,
-  fileNotLoaded: (name: string, limit: string, why: string) =>
-    `The file ${name} could not be taken (a message's files may have ${limit} in all): ${why}`,
+  fileNotLoaded: (name: string, why: string) => `The file ${name} could not be taken. ${why}`,
   attached: (names: string) => `Attached, in the workspace: ${names}`,
   noTask: "There is no task here yet. Say what you want done.",
   newTask: "Your next message starts a new task.",
@@ -103,7 +102,7 @@ const zh: Words = {
     `你无权批准。管理员可在 tenax.toml 的 \`[${service}]\` 中，把你的 ID \`${user}\` 加入 \`approvers\`。`,
   refused: (why) => `未能执行。${why}`,
   tooManyFiles: (most) => `一条消息最多可带 ${most} 个文件。`,
-  fileNotLoaded: (name, limit, why) => `无法接收文件 ${name}（一条消息的文件合计不超过 ${limit}）：${why}`,
+  fileNotLoaded: (name, why) => `无法接收文件 ${name}。${why}`,
   attached: (names) => `附件已放入工作区：${names}`,
   noTask: "这里还没有任务，请直接说明要做什么。",
   newTask: "你的下一条消息将开始一个新任务。",
