@@ -9,7 +9,9 @@ import type { Failed, Pending } from "../core/protocol.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clipMiddle, oneLine } from "../core/text.js";
 import { isDiskFull } from "../store/disk.js";
+import { bash } from "../tools/bash.js";
 import { type Command, enterBox, runCommand } from "../tools/commands.js";
+import { decideOn, describeDenial } from "./approvals.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 import { begin, toolContext } from "./effects.js";
 import { ask, resolutionOf } from "./people.js";
@@ -56,7 +58,9 @@ export async function setUp(
     change.once(`set-up/${attempt.key.split("/")[0]}`, async () => change.task.inboxLast),
   );
   const call = { ...ref, position: followUp(POSITION, tried) };
-  if (boxes.computer.asksFirst) {
+  const decision = task.spec.hasUnapprovedCommands ? decideOn(dependencies, task, bash, { command: code }) : undefined;
+  if (decision?.verdict === "deny") return blocked(`The set-up command was not run. ${describeDenial(decision)}`);
+  if (boxes.computer.asksFirst || decision?.verdict === "ask") {
     const resolution = resolutionOf(await journal.turn(ref), call.position);
     if (!resolution) return ask(journal, call, { kind: "approval", text: `the set-up of the task: ${code}` });
     if ("approve" in resolution && !resolution.approve)

@@ -98,8 +98,9 @@ async function examine(
   const check = step ? step.check : task.spec.check;
   const resolution = resolutionOf(entries, CHECK_POSITION);
   // A step's check is a command that the model wrote. The task's is the user's, but it runs what the model has written.
-  const decision = step && check ? decideOn(dependencies, task, bash, { command: check }) : undefined;
-  const isRisky = step
+  const isUnderRules = step || task.spec.hasUnapprovedCommands;
+  const decision = isUnderRules && check ? decideOn(dependencies, task, bash, { command: check }) : undefined;
+  const isRisky = isUnderRules
     ? decision?.verdict === "ask"
     : dependencies.boxes.computer.asksFirst && (task.state.rootChanged || task.state.plan);
   if (check && isRisky && !resolution) {

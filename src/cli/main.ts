@@ -16,6 +16,7 @@ import { addScheduleCommands } from "./schedule-commands.js";
 import { addSkillCommands } from "./skill-commands.js";
 import { withTaskOptions } from "./task-options.js";
 import { printable, say } from "./terminal.js";
+import { addTokenCommands } from "./token-commands.js";
 
 const serving = () => import("./serve.js");
 const following = () => import("./run.js");
@@ -140,7 +141,10 @@ program
 program
   .command("web")
   .description("print a link that opens the web page, signed in; it works for a day")
-  .option("--no-admin", "for someone who may not change the model or MCP servers")
+  .option("--token <name>", "signed in with this named token, and so in its role")
+  .addOption(
+    new Option("--no-admin", "for a guest, who steers every task, and may not change the set-up").conflicts("token"),
+  )
   .action(async (options) => exitWith(await (await import("./web.js")).printLink(loadSettings(), options)));
 
 const servers = program.command("mcp").description("add, list, remove and log in to MCP servers");
@@ -187,6 +191,7 @@ for (const addCommands of [
   addKnowledgeCommands,
   addMemoryCommands,
   addSkillCommands,
+  addTokenCommands,
   addEvaluationCommands,
 ])
   addCommands(program, exitWith);

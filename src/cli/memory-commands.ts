@@ -36,6 +36,7 @@ export const addMemoryCommands: AddCommands = (program, exitWith) => {
     .option(...ABOUT)
     .option(...ALWAYS)
     .option("--no-always", "put it only before the tasks that it matches")
+    .option("--team", "make a user's memory the team's; for admins")
     .action(async (id, text, options) => exitWith(await (await memories()).edit(loadSettings(), id, text, options)));
   command("accept <id...>", "have the tasks that a memory matches follow it")
     .option(...ALWAYS)

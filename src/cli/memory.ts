@@ -44,14 +44,20 @@ export async function add(settings: Settings, given: string, { json, about, alwa
   });
 }
 
-export async function edit(settings: Settings, id: string, given: string | undefined, options: Details) {
+export async function edit(
+  settings: Settings,
+  id: string,
+  given: string | undefined,
+  options: Details & { team?: true },
+) {
   const changes = {
     text: given && (await textOrStdin(given)),
     about: options.about?.filter(Boolean),
     always: options.always,
+    team: options.team,
   };
   if (Object.values(changes).every((value) => value === undefined))
-    throw new Refusal("invalid", "Give the new text, --about, --always or --no-always.");
+    throw new Refusal("invalid", "Give the new text, --about, --always, --no-always or --team.");
   return withClient(settings, async (client) => present(await client.memories.edit(id, changes), options));
 }
 
@@ -100,16 +106,17 @@ function present(memory: Memory, { json }: Output): void {
 
 const howToAccept = (id: string) => `Tasks follow a proposal only after \`tenax memory accept ${id}\`.`;
 
-function describeReach({ always, about }: Memory): string {
-  if (always) return "It is put before every task.";
+function describeReach({ always, about, owner }: Memory): string {
+  const task = owner ? `task of ${printable(owner)}` : "task";
+  if (always) return `It is put before every ${task}.`;
   const names = about.length > 0 ? `names ${printable(about.join(" or "))}, or ` : "";
-  return `It is put before each task whose request ${names}shares its words. For every task, use --always.`;
+  return `It is put before each ${task} whose request ${names}shares its words. For every task, use --always.`;
 }
 
 /** Always whole, and indented: a person must see all of what they accept, and which words are the memory's own. */
-function describeMemory({ id, text, about, origin, sourceTask, accepted, always, createdAt }: Memory): string {
+function describeMemory({ id, text, about, owner, origin, sourceTask, accepted, always, createdAt }: Memory): string {
   const state = accepted ? colors.green(always ? "always" : "accepted") : colors.yellow("proposed");
-  const source = `${createdAt.slice(0, 10)}, ${ORIGINS[origin]}${sourceTask ? ` task ${sourceTask}` : ""}`;
+  const source = `${createdAt.slice(0, 10)}, ${ORIGINS[origin]}${sourceTask ? ` task ${sourceTask}` : ""}${owner ? `, only for ${printable(owner)}` : ""}`;
   const lines = [
     ...printable(text).split("\n"),
     ...(about.length > 0 ? [colors.dim(`About: ${printable(about.join(", "))}`)] : []),

@@ -1,7 +1,9 @@
+import { describeActor } from "../core/callers.js";
 import type { EventData, TaskEvent } from "../core/events.js";
 import type { Step } from "../core/task.js";
 import { clip, oneLine, sliceText } from "../core/text.js";
 import { progressColors as colors, paintStatus, printable, say } from "./terminal.js";
+import { describeOutcome } from "./views.js";
 
 const line = (text: string, max = 160) => printable(oneLine(text, max));
 
@@ -60,6 +62,9 @@ function describe({ type, data }: TaskEvent): string | undefined {
       // The steps' own events have said all that is in a plan's outcome.
       if (/^(terminate|planning)$/.test(data.name) && (!data.isError || /^Step /m.test(data.text))) return undefined;
       return `  ${(data.isError ? colors.red : colors.dim)(line(gist(data.text, data.isError), 120))}`;
+    case "resolved":
+      if (!data.by || "withdrawn" in data) return undefined;
+      return colors.dim(`  ${describeOutcome(data)} by ${line(describeActor(data.by))}`);
     case "notice":
       return colors.yellow(line(data.text, 400));
     case "status": {

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { taskDirs } from "../computer/computer.js";
 import { BUDGET_KINDS, formatAmount } from "../core/budget.js";
-import type { Step, Task, Used, Verifier } from "../core/task.js";
+import type { Resolution, Step, Task, Used, Verifier } from "../core/task.js";
 import { count, formatBytes, oneLine, paragraphs } from "../core/text.js";
 import type { Usage, UsageTotals } from "../core/usage.js";
 import type { Settings } from "../settings/settings.js";
@@ -18,11 +18,25 @@ const VERIFIED: Record<Verifier, string> = {
   steps: "every step was verified",
 };
 
+export function localTime(time: string): string {
+  const local = new Date(Date.parse(time) - new Date(time).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace("T", " ");
+}
+
+export function describeOutcome(resolution: Resolution): string {
+  if ("answer" in resolution) return "answered";
+  if ("budget" in resolution) return "given more budget";
+  if (!resolution.approve) return "denied";
+  return resolution.always
+    ? "approved for the rest of the task"
+    : resolution.steps
+      ? "edited and approved"
+      : "approved";
+}
+
 export function describeRow(colors: Colors, { id, status, createdAt, prompt, labels }: Task): string {
-  const local = new Date(Date.parse(createdAt) - new Date(createdAt).getTimezoneOffset() * 60_000);
-  const time = local.toISOString().slice(0, 16).replace("T", " ");
   const trial = labels.evaluation && labels.case ? `[eval ${oneLine(labels.case, 40)}] ` : "";
-  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${time}  ${printable(oneLine(trial + prompt, 60))}`;
+  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${localTime(createdAt)}  ${printable(oneLine(trial + prompt, 60))}`;
 }
 
 export function describeTask(colors: Colors, task: Task, settings: Settings): string {
@@ -40,6 +54,7 @@ export function describeTask(colors: Colors, task: Task, settings: Settings): st
       ...Object.entries(usage.byStep).map(([step, totals]) => `  step ${printable(step)}: ${describeUsage(totals)}`),
       `Budget: ${BUDGET_KINDS.map((kind) => formatAmount(kind, task.budget[kind])).join(", ")}`,
       mark && `Marked ${mark.right ? "right" : "wrong"}${mark.note ? `: ${printable(mark.note)}` : ""}`,
+      task.owner && `Owner: ${printable(task.owner)}`,
       labels.length > 0 && `Labels: ${printable(labels.join(", "))}`,
       task.temporalUrl,
     ]

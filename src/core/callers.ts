@@ -29,7 +29,10 @@ export const describeActor = ({ name, user, via }: Actor): string =>
   `${name} (${user === undefined || user === name ? "" : `${user}, `}${via})`;
 
 /** The user to whose own tasks, schedules and memories a caller is kept. Nothing for one who sees all. */
-export const scopeOf = ({ role, user }: Caller): string | undefined => (role === "user" ? user : undefined);
+export const scopeOf = ({ role, user }: Pick<Caller, "role" | "user">): string | undefined =>
+  role === "user" ? user : undefined;
+
+export const changesTasks = (role: TokenRole): boolean => role === "admin" || role === "user";
 
 export const isYes = (resolution: Resolution): boolean =>
   "budget" in resolution || ("approve" in resolution && resolution.approve);
@@ -52,7 +55,7 @@ export function checkSeesAll(caller: Caller, toDo: string): void {
   if (scopeOf(caller) !== undefined) checkIsAdmin(caller, toDo);
 }
 
-/** For a token or a link, with which the caller could say yes after all. */
+/** For what would get round the need for a yes, such as another token. */
 export function checkMayDelegate({ mayApprove }: Caller, toDo: string): void {
   if (!mayApprove) throw new Refusal("forbidden", `This token may not approve, and so may not ${toDo}.`);
 }

@@ -27,6 +27,8 @@ export interface TaskSpec
   trial?: TrialSpec;
   /** Another agent makes its calls, and no model is asked. */
   isDirected?: boolean;
+  /** Whoever gave its check and its set-up may not approve, so the rules hold for them as for a model's commands. */
+  hasUnapprovedCommands?: boolean;
   /** The limits that the request or the settings chose. */
   budget: Partial<Budget>;
   inputs: FileInfo[];

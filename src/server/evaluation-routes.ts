@@ -1,5 +1,6 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
+import { checkMayDelegate } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
 import type { Evaluation } from "../core/evals.js";
 import { clip } from "../core/text.js";
@@ -66,6 +67,7 @@ export function addEvaluationRoutes(app: OpenAPIHono, { evaluations }: Services)
   app.openapi(
     create,
     async (c) => {
+      checkMayDelegate(c.var.caller, "run an evaluation, whose commands run unasked");
       for (const each of c.req.valid("json").cases) checkMayRequest(c.var.caller, each);
       const evaluation = await evaluations.create(c.req.valid("json"));
       return c.json(evaluation, 201, { location: `/v1/evaluations/${evaluation.id}` });

@@ -10,6 +10,7 @@ import {
   TOKEN_PREFIX,
   type Token,
 } from "../core/access-tokens.js";
+import { changesTasks } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
 import { clip } from "../core/text.js";
 import type { Access } from "./access.js";
@@ -26,10 +27,9 @@ export class TokenStore {
 
   async add(request: NewToken): Promise<IssuedToken> {
     const { name, role = "user", user = name, expiresAt } = request;
-    const changesTasks = role === "admin" || role === "user";
-    const { approves = changesTasks ? "api" : "nowhere" } = request;
+    const { approves = changesTasks(role) ? "api" : "nowhere" } = request;
     if (name === SERVER_NAME) throw new Refusal("invalid", `name: "${name}" stands for the server's own token.`);
-    if (!changesTasks && approves !== "nowhere")
+    if (!changesTasks(role) && approves !== "nowhere")
       throw new Refusal("invalid", `approves: a ${role} token cannot approve.`);
     if (hasExpired(request)) throw new Refusal("invalid", "expiresAt: that time has passed.");
     const token = TOKEN_PREFIX + randomBytes(TOKEN_BYTES).toString("hex");

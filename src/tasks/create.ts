@@ -28,6 +28,7 @@ export interface Additions {
   trial?: TrialSpec;
   owner?: string;
   isDirected?: boolean;
+  hasUnapprovedCommands?: boolean;
   /** Puts files in the new task's folders, before the request's own. */
   fill?(files: TaskFiles): Promise<void>;
   /** Part of the transaction that stores the task. */
@@ -44,7 +45,7 @@ export async function createTask(
   additions: Additions = {},
 ): Promise<string> {
   const { journal, settings, hostId } = home;
-  const { owner, isDirected } = additions;
+  const { owner, isDirected, hasUnapprovedCommands } = additions;
   const idempotency = key === undefined ? undefined : { key: storedKeyOf(key, owner), digest: digestOf(request) };
   const earlier = await findEarlier(journal, idempotency);
   if (earlier) return earlier;
@@ -73,7 +74,7 @@ export async function createTask(
     const profile = profileOf(home, agent);
     const spec = {
       ...{ ...asked, agent, approvals, labels, repo, host: hostId, background: additions.background },
-      ...{ trial: additions.trial, owner, isDirected },
+      ...{ trial: additions.trial, owner, isDirected, hasUnapprovedCommands },
       mode: request.mode ?? (request.approvePlan ? ("plan" as const) : (profile.mode ?? "auto")),
       ...(!request.outputSchema &&
         profile.outputSchema && { outputSchema: profile.outputSchema, isOutputOfAgent: true }),

@@ -10,6 +10,16 @@ export function checkMayRequest(caller: Caller, { repo }: Pick<NewTask, "repo">)
   if ("folder" in source || source.protocol === "file") checkIsAdmin(caller, "give a folder on the server as a repo");
 }
 
+/** What a task or a schedule keeps of who asked for it. */
+export interface Requester {
+  owner?: string;
+  hasUnapprovedCommands?: boolean;
+}
+
+export function requesterOf({ user, mayApprove }: Caller, { check, setup }: NewTask): Requester {
+  return { owner: user, ...(!mayApprove && (check ?? setup) !== undefined && { hasUnapprovedCommands: true }) };
+}
+
 export function checkMayResolve(caller: Caller, resolution: Resolution): void {
   if (isYes(resolution)) checkMayApprove(caller);
 }

@@ -176,6 +176,7 @@ export class ScheduleRuns {
     const request = { ...task, files, labels: { ...task.labels, [SCHEDULE_LABEL]: id } };
     const taskId = await createTask(this.home, request, nextKeyOf(record), {
       owner: record.owner,
+      hasUnapprovedCommands: record.hasUnapprovedCommands,
       background: backgroundOf(record, occasion, Date.now()),
       fill: kept ? ({ dirs }) => copyFiles(new Workspace(this.store.path(id, kept)), dirs.workspace) : undefined,
     });

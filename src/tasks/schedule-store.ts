@@ -10,6 +10,7 @@ import { clip } from "../core/text.js";
 import type { Home } from "../settings/home.js";
 import { lockWithin } from "../store/sqlite.js";
 import type { OpenHome } from "./open-home.js";
+import type { Requester } from "./permissions.js";
 
 const ID = /^s-[a-z\d]+$/;
 const RECORD = "schedule.json";
@@ -24,7 +25,7 @@ export interface RunRecord extends Pick<ScheduledRun, "taskId" | "scheduledAt"> 
   ending?: Pick<ScheduledRun, "status" | "reason"> & { at: string };
 }
 
-export interface ScheduleRecord extends Omit<Schedule, "nextRunAt" | "lastRun" | "heldUp"> {
+export interface ScheduleRecord extends Omit<Schedule, "nextRunAt" | "lastRun" | "heldUp">, Requester {
   /** Every time up to this one has had its run, or will have none. */
   coveredUntil: number;
   lastRun?: RunRecord;

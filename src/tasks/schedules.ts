@@ -10,7 +10,7 @@ import { checkedZone } from "../core/zones.js";
 import type { ScheduleClocks } from "../temporal/schedules.js";
 import { checkRequest } from "./create.js";
 import type { OpenHome } from "./open-home.js";
-import { checkMayRequest } from "./permissions.js";
+import { checkMayRequest, type Requester, requesterOf } from "./permissions.js";
 import { ScheduleRuns } from "./schedule-runs.js";
 import { noSuchSchedule, type ScheduleRecord, type ScheduleStore } from "./schedule-store.js";
 import type { TaskService } from "./service.js";
@@ -58,7 +58,7 @@ export class ScheduleService {
     return {
       create: async (request: NewSchedule) => {
         checkMayRequest(caller, request.task);
-        return this.create(request, caller.user);
+        return this.create(request, requesterOf(caller, request.task));
       },
       list: async () => (await this.list()).filter(isInScope),
       get: reading((id) => this.get(id)),
@@ -71,7 +71,7 @@ export class ScheduleService {
 
   async create(
     { cron, every, timezone = "UTC", keepWorkspace = false, task: request }: NewSchedule,
-    owner?: string,
+    requester: Requester = {},
   ): Promise<Schedule> {
     const { files, ...task } = request;
     const now = new Date();
@@ -80,7 +80,7 @@ export class ScheduleService {
     await this.check(request, keepWorkspace);
     const id = `s-${randomInt(36 ** 7, 36 ** 8).toString(36)}`;
     await this.store.add(
-      { id, ...timing, keepWorkspace, task, owner, paused: false, runs: 0, coveredUntil: +now },
+      { id, ...timing, keepWorkspace, task, ...requester, paused: false, runs: 0, coveredUntil: +now },
       files,
     );
     await this.syncSoon(id);
@@ -89,7 +89,15 @@ export class ScheduleService {
 
   async get(id: string): Promise<Schedule> {
     const record = await this.store.load(id);
-    const { coveredUntil, lastRun, fault, lastAnswer: _answer, kept: _kept, ...shown } = record;
+    const {
+      coveredUntil,
+      lastRun,
+      fault,
+      lastAnswer: _answer,
+      kept: _kept,
+      hasUnapprovedCommands: _,
+      ...shown
+    } = record;
     const task = await this.runs.lastTaskOf(record);
     const next = record.paused ? undefined : new Date(timetableOf(record).next(coveredUntil));
     const isBehindLast = next && +next < Date.now() && task && !hasEnded(task.status);

@@ -28,7 +28,7 @@ import type { Dispatcher } from "./dispatcher.js";
 import { type Following, streamEvents } from "./event-stream.js";
 import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
-import { checkMayRequest, checkMayResolve } from "./permissions.js";
+import { checkMayRequest, checkMayResolve, requesterOf } from "./permissions.js";
 
 /** How long a worker gets to stop a task in good order. */
 const CANCEL_MS = 5000;
@@ -56,7 +56,7 @@ export class TaskService {
     const { home, caller } = this;
     if (caller) checkMayRequest(caller, request);
     const task = await this.load(
-      await createTask(home, request, idempotencyKey, { owner: caller?.user, ...additions }),
+      await createTask(home, request, idempotencyKey, { ...(caller && requesterOf(caller, request)), ...additions }),
     );
     await this.deliver(task.id);
     return this.present(task);

@@ -8,6 +8,7 @@ import { openHome } from "../../dist/tasks/open-home.js";
 import { sweepRetention } from "../../dist/tasks/retention.js";
 import { testAlone as test } from "../support/fixtures.js";
 import { bytesUnder } from "../support/folders.js";
+import { BACK_TO_FORMAT_7 } from "../support/old-journal.js";
 import { ask, bash } from "../support/scripted-model.js";
 import { upload } from "../support/tenax.js";
 import { until } from "../support/wait.js";
@@ -30,7 +31,7 @@ test("`tenax rm` frees the journal, images, snapshots and workspace, also in a j
   const { id } = await largeTask(tenax);
   await tenax.kill();
   const file = new Database(join(tenax.home, "journal.db"));
-  file.exec(`
+  file.exec(`${BACK_TO_FORMAT_7}
     ${["entries", "inbox", "images"].map((table) => `alter table ${table} drop column after_event;`).join("")}
     drop table snapshots; drop table past_states; drop table unfinished; drop table sign_ins; drop table alerts;
     drop table memories; drop table memory_index; drop table trials; drop table evaluation_cases; drop table evaluations;

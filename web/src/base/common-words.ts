@@ -18,6 +18,7 @@ export const commonWords = defineWords(
     notDone: "That did not work",
     unreachable: "Tenax cannot be reached. Check that it runs, and try again.",
     adminOnly: "Only an admin may change this. Ask one for a link from `tenax web`.",
+    roles: { admin: "Admin", user: "User", "read-only": "Read-only", webhook: "Webhook" },
     status: {
       queued: "Queued",
       running: "Running",
@@ -56,6 +57,7 @@ export const commonWords = defineWords(
     notDone: "操作未成功",
     unreachable: "无法连接 Tenax。请确认它正在运行，然后重试。",
     adminOnly: "只有管理员可以修改。请向管理员索取由 `tenax web` 生成的链接。",
+    roles: { admin: "管理员", user: "普通用户", "read-only": "只读", webhook: "Webhook" },
     status: {
       queued: "排队中",
       running: "运行中",

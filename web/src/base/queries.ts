@@ -1,6 +1,7 @@
 // What several screens ask the server for.
 import { notifications } from "@mantine/notifications";
 import { type QueryKey, useMutation, useQuery } from "@tanstack/react-query";
+import { changesTasks, scopeOf } from "@tenax/core/callers";
 import { api, queries } from "./api";
 import { commonWords } from "./common-words";
 import { useWords } from "./words";
@@ -9,7 +10,19 @@ import { useWords } from "./words";
 export const POLL_MS = 3000;
 
 export const sessionQuery = { queryKey: ["session"], queryFn: () => api.session.get() };
-export const useIsAdmin = (): boolean => useQuery({ ...sessionQuery, staleTime: Infinity }).data?.isAdmin ?? false;
+export const useSession = () => useQuery({ ...sessionQuery, staleTime: Infinity }).data;
+export const useIsAdmin = (): boolean => useSession()?.isAdmin ?? false;
+
+/** `changeShared` is for what is the whole team's. */
+export type Rights = Record<"change" | "changeShared" | "seeAll" | "approve", boolean>;
+
+export function useRights(): Rights {
+  const session = useSession();
+  const change = session !== undefined && changesTasks(session.role);
+  const seeAll = session !== undefined && scopeOf(session) === undefined;
+  return { change, seeAll, changeShared: change && seeAll, approve: session?.mayApprove ?? false };
+}
+
 export const useAgents = () => useQuery({ queryKey: ["agents"], queryFn: () => api.listAgents() });
 export const useModels = () => useQuery({ queryKey: ["models"], queryFn: () => api.settings.listModels() });
 

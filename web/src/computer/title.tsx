@@ -6,6 +6,7 @@ import { commonWords } from "../base/common-words";
 import { useFormats } from "../base/format";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
+import { IfMay } from "../parts/if-may";
 import { type ShownStatus, StatusIcon } from "../parts/status";
 import { useTask } from "../task/context";
 import { ForkDialog } from "../task/fork";
@@ -30,7 +31,9 @@ export function ActionTitle({ action }: { action: Action }) {
   );
   return (
     <Title {...useDescription(action)} status={status} facts={facts}>
-      <IconButton icon={GitFork} label={t.fork} onClick={() => setForkAfter(action.eventId)} />
+      <IfMay to="change">
+        <IconButton icon={GitFork} label={t.fork} onClick={() => setForkAfter(action.eventId)} />
+      </IfMay>
       {forkAfter && <ForkDialog afterEvent={forkAfter} onClose={() => setForkAfter(undefined)} />}
     </Title>
   );

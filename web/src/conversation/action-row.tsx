@@ -12,6 +12,7 @@ import { show, useFeed, useTask, useView } from "../task/context";
 import type { Action } from "../task/timeline";
 import css from "./action-row.module.css";
 import { PersonSaid } from "./messages";
+import { resolverOf } from "./resolved";
 import { words } from "./words";
 
 export function ActionRow({ action }: { action: Action }) {
@@ -19,6 +20,7 @@ export function ActionRow({ action }: { action: Action }) {
   const { icon: Icon, verb, subject } = useDescription(action);
   const { call, result, status, approval, eventId } = action;
   const statusName = useWords(commonWords).status[status];
+  const resolver = approval && resolverOf(approval);
   const isOrdinary = status === "running" || status === "completed";
   return (
     <>
@@ -39,6 +41,11 @@ export function ActionRow({ action }: { action: Action }) {
         ) : (
           <Text span inherit c={`var(--mantine-color-${STATUS_LOOKS[status].tone}-text)`}>
             {statusName}
+          </Text>
+        )}
+        {resolver && (
+          <Text span inherit c="dimmed">
+            {` · ${resolver}`}
           </Text>
         )}
       </UnstyledButton>

@@ -5,6 +5,7 @@ import { api, queries } from "../base/api";
 import { useWords } from "../base/words";
 import { Composer } from "../composer/composer";
 import type { Draft } from "../composer/draft";
+import { IfMay } from "../parts/if-may";
 import { PlanStrip } from "../plan/strip";
 import { show, useTask, useView } from "../task/context";
 import css from "./conversation.module.css";
@@ -32,7 +33,9 @@ export function Conversation() {
       <Transcript key={step} onlyStep={step} ref={transcript} />
       <div className={css.foot}>
         <PlanStrip />
-        <MessageBox onSent={() => transcript.current?.goToEnd()} />
+        <IfMay to="change">
+          <MessageBox onSent={() => transcript.current?.goToEnd()} />
+        </IfMay>
       </div>
     </>
   );

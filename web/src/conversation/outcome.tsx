@@ -2,8 +2,9 @@ import { Alert, Button, Group, Stack, Text } from "@mantine/core";
 import { Play, TriangleAlert } from "lucide-react";
 import { api } from "../base/api";
 import { commonWords } from "../base/common-words";
-import { useCommand } from "../base/queries";
+import { useCommand, useRights } from "../base/queries";
 import { useWords } from "../base/words";
+import { IfMay } from "../parts/if-may";
 import { StatusIcon } from "../parts/status";
 import { useTask } from "../task/context";
 import { Verdict } from "../task/verdict";
@@ -18,6 +19,7 @@ export function Outcome() {
   const common = useWords(commonWords);
   const { id, status, reason, answer, verifiedBy, files, output, isOutputOfAgent, checkFilesChanged = [] } = useTask();
   const resume = useCommand(() => api.resume(id), { refreshes: ["tasks"] });
+  const { change } = useRights();
   const isDone = status === "completed";
   return (
     <Stack gap={10} py={3}>
@@ -41,10 +43,12 @@ export function Outcome() {
               </Text>
             )}
           </Group>
-          <Verdict />
+          <IfMay to="change">
+            <Verdict />
+          </IfMay>
         </Group>
         {reason && reason !== answer && <p className={css.plain}>{reason}</p>}
-        {!isDone && (
+        {!isDone && change && (
           <Group gap="sm">
             <Button
               size="xs"

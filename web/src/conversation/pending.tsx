@@ -1,4 +1,5 @@
 // What the task waits for, answered in place.
+
 import { Button, Code, Group, NumberInput, Text, Textarea } from "@mantine/core";
 import { amountsOf, type Budget, reached } from "@tenax/core/budget";
 import type { PendingItem, Resolution } from "@tenax/core/task";
@@ -7,9 +8,10 @@ import { useId, useState } from "react";
 import { api } from "../base/api";
 import { useFormats } from "../base/format";
 import { isSendKey } from "../base/keys";
-import { useCommand } from "../base/queries";
+import { useCommand, useRights } from "../base/queries";
 import { useWords } from "../base/words";
 import { useDraft } from "../composer/draft";
+import { IfMay } from "../parts/if-may";
 import { Fault } from "../parts/states";
 import { Visible } from "../parts/visible";
 import { PlanApproval } from "../plan/approval";
@@ -29,7 +31,7 @@ interface Props {
 export function Pending({ item, place }: Props & { place?: string }) {
   const t = useWords(words);
   const heading = useId();
-  const Form = FORMS[item.kind];
+  const Form = useRights().change ? FORMS[item.kind] : Request;
   return (
     <section className={css.pending} aria-labelledby={heading} tabIndex={-1} data-pending>
       <Group gap={8}>
@@ -114,14 +116,16 @@ function Approval({ item }: Props) {
         onChange={({ target }) => setText(target.value)}
       />
       <Group gap="xs">
-        <Button disabled={isBusy} onClick={() => respond({ approve: true })}>
-          {t.approve}
-        </Button>
-        {item.always && (
-          <Button variant="default" disabled={isBusy} onClick={() => respond({ approve: true, always: true })}>
-            {t.approveAlways}
+        <IfMay to="approve">
+          <Button disabled={isBusy} onClick={() => respond({ approve: true })}>
+            {t.approve}
           </Button>
-        )}
+          {item.always && (
+            <Button variant="default" disabled={isBusy} onClick={() => respond({ approve: true, always: true })}>
+              {t.approveAlways}
+            </Button>
+          )}
+        </IfMay>
         <Button
           variant="default"
           disabled={isBusy}
@@ -171,9 +175,11 @@ function MoreBudget({ item }: Props) {
         />
       ))}
       <Group gap="xs">
-        <Button disabled={isBusy} onClick={() => respond(kinds.length > 0 ? { budget: raised } : { approve: true })}>
-          {t.allowMore}
-        </Button>
+        <IfMay to="approve">
+          <Button disabled={isBusy} onClick={() => respond(kinds.length > 0 ? { budget: raised } : { approve: true })}>
+            {t.allowMore}
+          </Button>
+        </IfMay>
         <Button variant="default" disabled={isBusy} onClick={() => respond({ approve: false })}>
           {t.stop}
         </Button>

@@ -1,3 +1,4 @@
+import { SERVER_NAME } from "@tenax/core/access-tokens";
 import type { EventData } from "@tenax/core/events";
 import type { PendingItem } from "@tenax/core/task";
 import { ChevronRight } from "lucide-react";
@@ -16,6 +17,9 @@ function outcomeOf(resolution: Resolution) {
   return resolution.steps ? "edited" : resolution.approve ? "approved" : "denied";
 }
 
+/** Where everyone shares the server's token, its name says nothing. */
+export const resolverOf = ({ by }: Pick<Resolution, "by">) => (by?.name === SERVER_NAME ? undefined : by?.name);
+
 /** Something that was asked, and what came of it. */
 export function Resolved({ item, resolution }: { item: PendingItem; resolution: Resolution }) {
   const t = useWords(words);
@@ -33,7 +37,9 @@ export function Resolved({ item, resolution }: { item: PendingItem; resolution: 
     <details className={css.reasoning} onToggle={({ currentTarget }) => setIsOpen(currentTarget.open)}>
       <summary>
         <ChevronRight size={14} />
-        {[t.asked[item.kind], t.resolved[outcomeOf(resolution)], reason].filter(Boolean).join(" · ")}
+        {[t.asked[item.kind], t.resolved[outcomeOf(resolution)], resolverOf(resolution), reason]
+          .filter(Boolean)
+          .join(" · ")}
       </summary>
       {isOpen && <Request item={item} />}
     </details>

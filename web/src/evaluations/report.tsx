@@ -13,6 +13,7 @@ import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { DeleteDialog } from "../parts/delete-dialog";
 import { Dialog } from "../parts/dialog";
+import { IfMay } from "../parts/if-may";
 import { Page } from "../parts/page";
 import { Rows } from "../parts/rows";
 import { Empty, Fault, Loaded } from "../parts/states";
@@ -93,12 +94,14 @@ function Controls({ evaluation: { id, name, status } }: { evaluation: Evaluation
   return (
     <>
       <StatusBadge status={status} />
-      {status === "running" && (
-        <Button variant="default" size="xs" onClick={() => setDialog("cancel")}>
-          {t.cancel}
-        </Button>
-      )}
-      <IconButton icon={Trash2} label={common.delete} onClick={() => setDialog("delete")} />
+      <IfMay to="changeShared">
+        {status === "running" && (
+          <Button variant="default" size="xs" onClick={() => setDialog("cancel")}>
+            {t.cancel}
+          </Button>
+        )}
+        <IconButton icon={Trash2} label={common.delete} onClick={() => setDialog("delete")} />
+      </IfMay>
       {dialog === "cancel" && (
         <Dialog
           title={t.cancelTitle}

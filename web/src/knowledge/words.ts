@@ -75,6 +75,8 @@ export const words = defineWords(
     always: "Tell every task",
     alwaysAdvice: "Otherwise only the tasks that match it are told.",
     everyTask: "Every task",
+    onlyFor: (user: string) => `Only for ${user}`,
+    share: "Make it the team's",
   },
   {
     title: "知识",
@@ -144,5 +146,7 @@ export const words = defineWords(
     always: "告知每个任务",
     alwaysAdvice: "否则只告知与它相关的任务。",
     everyTask: "每个任务",
+    onlyFor: (user) => `仅用于 ${user}`,
+    share: "设为团队共享",
   },
 );

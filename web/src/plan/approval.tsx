@@ -8,6 +8,7 @@ import { useCommand } from "../base/queries";
 import { readSaved, save } from "../base/saved";
 import { useWords } from "../base/words";
 import { Dialog } from "../parts/dialog";
+import { IfMay } from "../parts/if-may";
 import { NoteField } from "../parts/note-field";
 import { Fault } from "../parts/states";
 import { Visible } from "../parts/visible";
@@ -44,12 +45,14 @@ export function PlanApproval({ item }: { item: PendingItem }) {
         {edited ? <PlanEditor steps={edited} onChange={setEdited} /> : <Proposed steps={steps} />}
         {!isRejecting && <Fault error={resolve.error} />}
         <Group gap="xs">
-          <Button type="submit" size="xs" loading={resolve.isPending}>
-            {edited ? t.runEdited : t.approve}
-          </Button>
-          <Button variant="default" size="xs" onClick={() => setEdited(edited ? undefined : steps)}>
-            {edited ? t.discard : common.edit}
-          </Button>
+          <IfMay to="approve">
+            <Button type="submit" size="xs" loading={resolve.isPending}>
+              {edited ? t.runEdited : t.approve}
+            </Button>
+            <Button variant="default" size="xs" onClick={() => setEdited(edited ? undefined : steps)}>
+              {edited ? t.discard : common.edit}
+            </Button>
+          </IfMay>
           <Button variant="subtle" color="gray" size="xs" onClick={() => setIsRejecting(true)}>
             {t.reject}
           </Button>

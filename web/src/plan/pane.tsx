@@ -3,6 +3,7 @@ import { Hand, ListChecks } from "lucide-react";
 import { lazy, Suspense, useState } from "react";
 import { readSaved, save } from "../base/saved";
 import { useWords } from "../base/words";
+import { IfMay } from "../parts/if-may";
 import { Empty, Loading } from "../parts/states";
 import { useTask } from "../task/context";
 import css from "./plan.module.css";
@@ -69,7 +70,9 @@ export function PlanPane() {
         </ol>
       )}
       <Group p="xs">
-        <Replan />
+        <IfMay to="change">
+          <Replan />
+        </IfMay>
       </Group>
     </div>
   );

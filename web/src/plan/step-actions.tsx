@@ -6,6 +6,7 @@ import { api } from "../base/api";
 import { useCommand } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
+import { IfMay } from "../parts/if-may";
 import { show, useFeed, useIsSideBySide, useView } from "../task/context";
 import { ForkDialog } from "../task/fork";
 import { canRetry, hasBegun, useSteering } from "./steps";
@@ -14,25 +15,29 @@ import { words } from "./words";
 export function RetryButton({ step }: { step: Step }) {
   const retry = useSteering("retryStep", step);
   return (
-    <Button
-      variant="default"
-      size="xs"
-      flex="none"
-      leftSection={<RotateCw size={13} />}
-      loading={retry.isPending}
-      onClick={() => retry.mutate()}
-    >
-      {useWords(words).retry}
-    </Button>
+    <IfMay to="change">
+      <Button
+        variant="default"
+        size="xs"
+        flex="none"
+        leftSection={<RotateCw size={13} />}
+        loading={retry.isPending}
+        onClick={() => retry.mutate()}
+      >
+        {useWords(words).retry}
+      </Button>
+    </IfMay>
   );
 }
 
 export function SkipButton({ step }: { step: Step }) {
   const skip = useSteering("skipStep", step);
   return (
-    <Button variant="subtle" color="gray" size="xs" loading={skip.isPending} onClick={() => skip.mutate()}>
-      {useWords(words).skip}
-    </Button>
+    <IfMay to="change">
+      <Button variant="subtle" color="gray" size="xs" loading={skip.isPending} onClick={() => skip.mutate()}>
+        {useWords(words).skip}
+      </Button>
+    </IfMay>
   );
 }
 
@@ -67,21 +72,23 @@ export function StepMenu({ step, steps }: { step: Step; steps: Step[] }) {
           <Menu.Item leftSection={<ListFilter size={15} />} onClick={() => showOnly(isOnly ? undefined : step.id)}>
             {isOnly ? t.all : t.only}
           </Menu.Item>
-          {(isDone(step) || hasBegun(step, steps)) && (
-            <Menu.Item leftSection={<GitFork size={15} />} onClick={() => moment.mutate()}>
-              {t.fork}
-            </Menu.Item>
-          )}
-          {canRetry(step, steps) && (
-            <Menu.Item leftSection={<RotateCw size={15} />} onClick={() => retry.mutate()}>
-              {t.retry}
-            </Menu.Item>
-          )}
-          {!isDone(step) && (
-            <Menu.Item leftSection={<SkipForward size={15} />} onClick={() => skip.mutate()}>
-              {t.skip}
-            </Menu.Item>
-          )}
+          <IfMay to="change">
+            {(isDone(step) || hasBegun(step, steps)) && (
+              <Menu.Item leftSection={<GitFork size={15} />} onClick={() => moment.mutate()}>
+                {t.fork}
+              </Menu.Item>
+            )}
+            {canRetry(step, steps) && (
+              <Menu.Item leftSection={<RotateCw size={15} />} onClick={() => retry.mutate()}>
+                {t.retry}
+              </Menu.Item>
+            )}
+            {!isDone(step) && (
+              <Menu.Item leftSection={<SkipForward size={15} />} onClick={() => skip.mutate()}>
+                {t.skip}
+              </Menu.Item>
+            )}
+          </IfMay>
         </Menu.Dropdown>
       </Menu>
       {moment.isSuccess && (

@@ -11,6 +11,7 @@ import { useStore } from "../base/store";
 import { language, useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import { DeleteDialog } from "../parts/delete-dialog";
+import { IfMay } from "../parts/if-may";
 import { RecentRuns } from "./runs";
 import { describeTimetable } from "./timetable";
 import { words } from "./words";
@@ -40,7 +41,9 @@ export function ScheduleRow({ schedule }: { schedule: Schedule }) {
       <Lapses schedule={schedule} />
       <Group justify="space-between" gap={6}>
         <RecentRuns schedule={schedule} />
-        <Controls schedule={schedule} />
+        <IfMay to="change">
+          <Controls schedule={schedule} />
+        </IfMay>
       </Group>
     </Stack>
   );

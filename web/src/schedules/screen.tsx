@@ -5,6 +5,7 @@ import { useState } from "react";
 import { api } from "../base/api";
 import { POLL_MS } from "../base/queries";
 import { useWords } from "../base/words";
+import { IfMay } from "../parts/if-may";
 import { Page } from "../parts/page";
 import { Rows } from "../parts/rows";
 import { Empty, Loaded } from "../parts/states";
@@ -23,9 +24,11 @@ export default function SchedulesScreen() {
     notifyOnChangeProps: "all",
   });
   const create = (
-    <Button leftSection={<Plus size={16} />} onClick={() => setIsCreating(true)}>
-      {t.create}
-    </Button>
+    <IfMay to="change">
+      <Button leftSection={<Plus size={16} />} onClick={() => setIsCreating(true)}>
+        {t.create}
+      </Button>
+    </IfMay>
   );
   return (
     <Page title={t.title} description={t.description} actions={create}>

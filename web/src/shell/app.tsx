@@ -21,6 +21,10 @@ export function App() {
   }, [locale]);
   // What was asked for during a break is asked for again after it.
   useEffect(() => connection.subscribe(() => connection.get() === "up" && void queries.invalidateQueries()), []);
+  // The next person to sign in must not be shown what the last one saw.
+  useEffect(() => {
+    if (state === "signed out") queries.removeQueries({ predicate: ({ queryKey }) => queryKey[0] !== "session" });
+  }, [state]);
 
   if (state === "signed out") return <SignIn />;
   return (

@@ -4,6 +4,7 @@ import { Menu, SquarePen } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
+import { useRights } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
 import css from "./frame.module.css";
@@ -14,6 +15,7 @@ export function Frame({ children }: { children: ReactNode }) {
   const t = useWords(words);
   const isWide = useMediaQuery("(min-width: 75em)", true, { getInitialValueInEffect: false });
   const [isOnTask] = useRoute("/tasks/:id");
+  const { change } = useRights();
   const [isOpen, setIsOpen] = useState(false);
   return (
     <div className={css.frame} data-wide={isWide || undefined}>
@@ -31,7 +33,9 @@ export function Frame({ children }: { children: ReactNode }) {
         <header className={isOnTask ? css.corner : css.bar}>
           <IconButton icon={Menu} size="lg" label={t.openMenu} aria-expanded={isOpen} onClick={() => setIsOpen(true)} />
           {!isOnTask && <Brand />}
-          {!isOnTask && <IconButton icon={SquarePen} size="lg" label={t.newTask} onClick={() => navigate("/")} />}
+          {!isOnTask && change && (
+            <IconButton icon={SquarePen} size="lg" label={t.newTask} onClick={() => navigate("/")} />
+          )}
           <Drawer
             opened={isOpen}
             onClose={() => setIsOpen(false)}

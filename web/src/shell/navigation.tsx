@@ -1,10 +1,11 @@
-import { Button, Group } from "@mantine/core";
+import { Button, Group, Text, VisuallyHidden } from "@mantine/core";
 import type { Page } from "@tenax/core/pages";
 import {
   BookOpen,
   CalendarClock,
   Cpu,
   FlaskConical,
+  KeyRound,
   List,
   LogOut,
   type LucideIcon,
@@ -14,9 +15,11 @@ import {
 } from "lucide-react";
 import { Link, useLocation } from "wouter";
 import { api } from "../base/api";
-import { useCommand } from "../base/queries";
+import { commonWords } from "../base/common-words";
+import { useCommand, useRights, useSession } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
+import { IfMay } from "../parts/if-may";
 import { RecentTasks } from "../tasks/recent";
 import css from "./frame.module.css";
 import logo from "./logo.svg";
@@ -31,6 +34,7 @@ const ICONS: Record<Page, LucideIcon> = {
   servers: Plug,
   model: Cpu,
   doctor: Stethoscope,
+  tokens: KeyRound,
 };
 
 export function Brand() {
@@ -44,6 +48,9 @@ export function Brand() {
 
 export function Navigation() {
   const t = useWords(words);
+  const { roles } = useWords(commonWords);
+  const session = useSession();
+  const { seeAll } = useRights();
   const [path] = useLocation();
   const signOut = useCommand(() => api.session.signOut(), { onSuccess: () => location.assign("/") });
   const linkTo = (page: Page) => {
@@ -59,15 +66,25 @@ export function Navigation() {
   };
   return (
     <nav aria-label={t.navigation} className={css.navigation}>
-      <Button component={Link} href="/" variant="default" flex="none" mb={8} leftSection={<SquarePen size={16} />}>
-        {t.newTask}
-      </Button>
-      {(["tasks", "schedules", "knowledge", "evaluations"] as const).map(linkTo)}
+      <IfMay to="change">
+        <Button component={Link} href="/" variant="default" flex="none" mb={8} leftSection={<SquarePen size={16} />}>
+          {t.newTask}
+        </Button>
+      </IfMay>
+      {(["tasks", "schedules", "knowledge"] as const).map(linkTo)}
+      {seeAll && linkTo("evaluations")}
       <div className={css.recent}>
         <RecentTasks />
       </div>
       {(["servers", "model", "doctor"] as const).map(linkTo)}
+      {session?.isAdmin && linkTo("tokens")}
       <Group gap={2} className={css.foot}>
+        {session && (
+          <Text size="xs" c="dimmed" w="100%" px={10} pb={4} truncate>
+            <VisuallyHidden>{t.signedInAs} </VisuallyHidden>
+            {session.name} · {roles[session.role]}
+          </Text>
+        )}
         <Preferences />
         <IconButton icon={LogOut} label={t.signOut} onClick={() => signOut.mutate()} />
       </Group>

@@ -1,6 +1,7 @@
 import type { Page } from "@tenax/core/pages";
 import { type ComponentType, lazy, Suspense } from "react";
 import { Redirect, Route, Switch, useLocation } from "wouter";
+import { useRights } from "../base/queries";
 import { Boundary } from "../parts/boundary";
 import { Loading } from "../parts/states";
 import StartScreen from "../start/screen";
@@ -17,6 +18,7 @@ const LOADERS: Record<Page, () => Promise<{ default: ComponentType }>> = {
   evaluations: () => import("../evaluations/screen"),
   doctor: () => import("../doctor/screen"),
   model: () => import("../model/screen"),
+  tokens: () => import("../tokens/screen"),
 };
 const SCREENS = Object.entries(LOADERS).map(([page, load]) => [page, lazy(load)] as const);
 
@@ -29,11 +31,12 @@ setTimeout(
 
 export function Screens() {
   const [path] = useLocation();
+  const { change } = useRights();
   return (
     <Boundary key={path.startsWith("/tasks/") ? path : path.split("/")[1]}>
       <Suspense fallback={<Loading />}>
         <Switch>
-          <Route path="/" component={StartScreen} />
+          <Route path="/">{change ? <StartScreen /> : <Redirect to="/tasks" replace />}</Route>
           <Route path="/tasks/:id">{({ id }) => <TaskScreen id={id} />}</Route>
           {SCREENS.map(([page, Screen]) => (
             <Route key={page} path={`/${page}/*?`}>

@@ -40,9 +40,10 @@ export function TaskDetails() {
 function Facts() {
   const t = useWords(headerWords);
   const { date } = useFormats();
-  const { agent, model, repo, labels, createdAt, endedAt, forkedFrom, used = [] } = useTask();
+  const { owner, agent, model, repo, labels, createdAt, endedAt, forkedFrom, used = [] } = useTask();
   return (
     <Stack component="dl" gap={6} m={0}>
+      {owner && <Fact name={t.owner}>{owner}</Fact>}
       <Fact name={t.agent}>{agent}</Fact>
       <Fact name={t.model}>{model ?? t.defaultModel}</Fact>
       {repo && <Fact name={t.repo}>{repo}</Fact>}

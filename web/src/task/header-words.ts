@@ -3,6 +3,7 @@ import { defineWords } from "../base/words";
 export const headerWords = defineWords(
   {
     details: "Usage and details",
+    owner: "Owner",
     agent: "Agent",
     model: "Model",
     defaultModel: "The default",
@@ -34,6 +35,7 @@ export const headerWords = defineWords(
   },
   {
     details: "用量与详情",
+    owner: "所有者",
     agent: "智能体",
     model: "模型",
     defaultModel: "默认模型",

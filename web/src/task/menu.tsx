@@ -6,6 +6,7 @@ import { taskUrl } from "../base/api";
 import { commonWords } from "../base/common-words";
 import { useWords } from "../base/words";
 import { copy, IconButton } from "../parts/buttons";
+import { IfMay } from "../parts/if-may";
 import { DeleteTask } from "../tasks/delete";
 import { words } from "../tasks/words";
 import { useTask } from "./context";
@@ -28,9 +29,11 @@ export function TaskMenu() {
           <IconButton icon={Ellipsis} label={useWords(words).actions} />
         </Menu.Target>
         <Menu.Dropdown>
-          <Menu.Item leftSection={<GitFork size={15} />} onClick={() => setDialog("fork")}>
-            {t.fork}
-          </Menu.Item>
+          <IfMay to="change">
+            <Menu.Item leftSection={<GitFork size={15} />} onClick={() => setDialog("fork")}>
+              {t.fork}
+            </Menu.Item>
+          </IfMay>
           {(["markdown", "jsonl"] as const).map((format) => (
             <Menu.Item
               key={format}
@@ -60,10 +63,12 @@ export function TaskMenu() {
           >
             {isCopied ? common.copied : t.copyId}
           </Menu.Item>
-          <Menu.Divider />
-          <Menu.Item color="red" leftSection={<Trash2 size={15} />} onClick={() => setDialog("delete")}>
-            {common.delete}
-          </Menu.Item>
+          <IfMay to="change">
+            <Menu.Divider />
+            <Menu.Item color="red" leftSection={<Trash2 size={15} />} onClick={() => setDialog("delete")}>
+              {common.delete}
+            </Menu.Item>
+          </IfMay>
         </Menu.Dropdown>
       </Menu>
       {dialog === "fork" && <ForkDialog onClose={close} />}

@@ -10,7 +10,7 @@ export interface Action {
   /** `queued` is behind another call's approval. `cancelled` was left without a result. */
   status: "running" | "needs_you" | "queued" | "completed" | "failed" | "denied" | "cancelled";
   /** What a person said to it. */
-  approval?: { approve: boolean; reason?: string };
+  approval?: Extract<EventData["resolved"], { approve: boolean }>;
   /** When it was made, or last stopped waiting for a person. */
   at: string;
   endedAt?: string;

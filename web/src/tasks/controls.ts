@@ -1,7 +1,7 @@
 import { hasEnded, type Task } from "@tenax/core/task";
 import { CircleStop, Pause, Play } from "lucide-react";
 import { api } from "../base/api";
-import { useCommand } from "../base/queries";
+import { useCommand, useRights } from "../base/queries";
 import { useWords } from "../base/words";
 import { words } from "./words";
 
@@ -19,7 +19,7 @@ function verbsFor({ status, isPaused }: Task): Verb[] {
 export function useControls(task: Task) {
   const t = useWords(words);
   const command = useCommand((verb: Verb) => api[verb](task.id), { refreshes: ["tasks"] });
-  return verbsFor(task).map((verb) => ({
+  return (useRights().change ? verbsFor(task) : []).map((verb) => ({
     verb,
     icon: ICONS[verb],
     label: t[verb],

@@ -5,8 +5,10 @@ import { Ellipsis, Trash2 } from "lucide-react";
 import { Link } from "wouter";
 import { commonWords } from "../base/common-words";
 import { useFormats } from "../base/format";
+import { useRights } from "../base/queries";
 import { useWords } from "../base/words";
 import { IconButton } from "../parts/buttons";
+import { IfMay } from "../parts/if-may";
 import { STATUS_LOOKS, StatusIcon, shownStatusOf } from "../parts/status";
 import { useControls } from "./controls";
 import type { Filters } from "./filters";
@@ -23,6 +25,7 @@ export function TaskRow({ task, filters, onDelete }: { task: Task; filters: Filt
   const common = useWords(commonWords);
   const { ago, date } = useFormats();
   const controls = useControls(task);
+  const owner = useRights().seeAll && task.owner;
   const status = shownStatusOf(task);
   const doing = task.plan?.steps.find((step) => step.status === "in_progress")?.title;
   const detail = task.reason ?? (status === "completed" ? task.answer : doing);
@@ -37,6 +40,7 @@ export function TaskRow({ task, filters, onDelete }: { task: Task; filters: Filt
           <span style={{ color: `var(--mantine-color-${STATUS_LOOKS[status].tone}-text)` }}>
             {common.status[status]}
           </span>
+          {owner && ` · ${owner}`}
           {detail && ` · ${oneLine(detail, 240).replace(MARKS, "")}`}
         </Text>
       </div>
@@ -52,21 +56,23 @@ export function TaskRow({ task, filters, onDelete }: { task: Task; filters: Filt
           {ago(task.createdAt)}
         </time>
       </div>
-      <Menu position="bottom-end">
-        <Menu.Target>
-          <IconButton icon={Ellipsis} label={t.actions} loading={controls.some(({ isPending }) => isPending)} />
-        </Menu.Target>
-        <Menu.Dropdown>
-          {controls.map(({ verb, icon: Icon, label, run }) => (
-            <Menu.Item key={verb} leftSection={<Icon size={15} />} onClick={run}>
-              {label}
+      <IfMay to="change">
+        <Menu position="bottom-end">
+          <Menu.Target>
+            <IconButton icon={Ellipsis} label={t.actions} loading={controls.some(({ isPending }) => isPending)} />
+          </Menu.Target>
+          <Menu.Dropdown>
+            {controls.map(({ verb, icon: Icon, label, run }) => (
+              <Menu.Item key={verb} leftSection={<Icon size={15} />} onClick={run}>
+                {label}
+              </Menu.Item>
+            ))}
+            <Menu.Item color="red" leftSection={<Trash2 size={15} />} onClick={onDelete}>
+              {common.delete}
             </Menu.Item>
-          ))}
-          <Menu.Item color="red" leftSection={<Trash2 size={15} />} onClick={onDelete}>
-            {common.delete}
-          </Menu.Item>
-        </Menu.Dropdown>
-      </Menu>
+          </Menu.Dropdown>
+        </Menu>
+      </IfMay>
     </li>
   );
 }

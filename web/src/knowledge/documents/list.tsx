@@ -11,6 +11,7 @@ import { POLL_MS } from "../../base/queries";
 import { useWords } from "../../base/words";
 import { IconButton } from "../../parts/buttons";
 import { DeleteDialog } from "../../parts/delete-dialog";
+import { IfMay } from "../../parts/if-may";
 import { Rows } from "../../parts/rows";
 import { Fault } from "../../parts/states";
 import { KNOWLEDGE, useIsSeen } from "../queries";
@@ -84,7 +85,9 @@ function DocumentRow({ document, isSeen }: { document: DocumentInfo; isSeen: boo
           {[source, ago(updatedAt)].filter(Boolean).join(" · ")}
         </Text>
       </Stack>
-      <IconButton icon={Trash2} label={common.delete} onClick={() => setIsDeleting(true)} />
+      <IfMay to="changeShared">
+        <IconButton icon={Trash2} label={common.delete} onClick={() => setIsDeleting(true)} />
+      </IfMay>
       {isDeleting && (
         <DeleteDialog
           title={t.deleteDocument}

@@ -2,8 +2,10 @@ import { Button, Group, NativeSelect, Stack } from "@mantine/core";
 import { DEFAULT_COLLECTION } from "@tenax/core/agents";
 import { BookOpen, PenLine, Upload } from "lucide-react";
 import { useState } from "react";
+import { useRights } from "../../base/queries";
 import { useDropping } from "../../base/use-dropping";
 import { useWords } from "../../base/words";
+import { IfMay } from "../../parts/if-may";
 import { Empty, Loaded } from "../../parts/states";
 import { collectionsOf, useDocuments } from "../queries";
 import { SearchBox } from "../search-box";
@@ -21,12 +23,13 @@ export function Documents() {
   const [q, setQ] = useState("");
   const [chosen, setChosen] = useState("");
   const [dialog, setDialog] = useState<"write" | "upload">();
+  const { changeShared } = useRights();
   const uploads = useUploads();
   const collections = collectionsOf(documents.data);
   // A collection ends with its last document.
   const collection = collections.find((name) => name === chosen);
   useDropping(({ files }) => {
-    if (dialog === "write") return;
+    if (dialog === "write" || !changeShared) return;
     uploads.add([...files]);
     setDialog("upload");
   });
@@ -48,14 +51,16 @@ export function Documents() {
             w={150}
           />
         )}
-        <Group gap="xs" wrap="nowrap">
-          <Button variant="default" leftSection={<PenLine size={15} />} onClick={() => setDialog("write")}>
-            {t.write}
-          </Button>
-          <Button leftSection={<Upload size={15} />} onClick={() => setDialog("upload")}>
-            {t.upload}
-          </Button>
-        </Group>
+        <IfMay to="changeShared">
+          <Group gap="xs" wrap="nowrap">
+            <Button variant="default" leftSection={<PenLine size={15} />} onClick={() => setDialog("write")}>
+              {t.write}
+            </Button>
+            <Button leftSection={<Upload size={15} />} onClick={() => setDialog("upload")}>
+              {t.upload}
+            </Button>
+          </Group>
+        </IfMay>
       </Group>
       <Loaded query={documents}>
         {(all) => {

@@ -1,15 +1,16 @@
 import { Anchor, Badge, Button, Group, Stack, Text } from "@mantine/core";
 import type { Memory } from "@tenax/core/memory";
-import { Check, Pencil, Trash2 } from "lucide-react";
+import { Check, Pencil, Trash2, Users } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { api } from "../../base/api";
 import { commonWords } from "../../base/common-words";
 import { useFormats } from "../../base/format";
-import { useCommand } from "../../base/queries";
+import { useCommand, useRights } from "../../base/queries";
 import { useWords } from "../../base/words";
 import { IconButton } from "../../parts/buttons";
 import { DeleteDialog } from "../../parts/delete-dialog";
+import { IfMay } from "../../parts/if-may";
 import { MEMORIES } from "../queries";
 import { words } from "../words";
 import { MemoryDialog } from "./dialog";
@@ -18,7 +19,7 @@ import { MemoryDialog } from "./dialog";
 export function MemoryRow({ memory }: { memory: Memory }) {
   const t = useWords(words);
   const { ago } = useFormats();
-  const { text, about, origin, sourceTask, always, createdAt } = memory;
+  const { text, about, owner, origin, sourceTask, always, createdAt } = memory;
   return (
     <Group component="li" align="flex-start" gap="xs">
       <Stack gap={6} flex="1 1 24rem" miw={0}>
@@ -33,7 +34,7 @@ export function MemoryRow({ memory }: { memory: Memory }) {
             </Badge>
           ))}
           <Text size="xs" c="dimmed">
-            {t.origins[origin]} · {ago(createdAt)}
+            {[t.origins[origin], owner && t.onlyFor(owner), ago(createdAt)].filter(Boolean).join(" · ")}
           </Text>
           {sourceTask && (
             <Anchor component={Link} href={`/tasks/${sourceTask}`} size="xs">
@@ -42,7 +43,9 @@ export function MemoryRow({ memory }: { memory: Memory }) {
           )}
         </Group>
       </Stack>
-      <Controls memory={memory} />
+      <IfMay to={owner ? "change" : "changeShared"}>
+        <Controls memory={memory} />
+      </IfMay>
     </Group>
   );
 }
@@ -52,7 +55,9 @@ function Controls({ memory }: { memory: Memory }) {
   const common = useWords(commonWords);
   const [dialog, setDialog] = useState<"edit" | "delete">();
   const close = () => setDialog(undefined);
-  const { id, text, accepted } = memory;
+  const { id, text, accepted, owner } = memory;
+  const { changeShared } = useRights();
+  const share = useCommand(() => api.memories.edit(id, { team: true }), { refreshes: MEMORIES });
   const accept = useCommand(() => api.memories.accept(id), { refreshes: MEMORIES });
   const deleting = accepted
     ? { verb: common.delete, title: t.deleteNote, consequence: t.deleteNoteConsequence }
@@ -71,6 +76,7 @@ function Controls({ memory }: { memory: Memory }) {
           {t.accept}
         </Button>
       )}
+      {owner && changeShared && <IconButton icon={Users} label={t.share} onClick={() => share.mutate()} />}
       <IconButton icon={Pencil} label={accepted ? common.edit : t.editLesson} onClick={() => setDialog("edit")} />
       <IconButton icon={Trash2} label={deleting.verb} onClick={() => setDialog("delete")} />
       {dialog === "edit" && <MemoryDialog memory={memory} onClose={close} />}

@@ -4,6 +4,7 @@ import { Lightbulb, NotebookPen, Plus, SearchX } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { commonWords } from "../../base/common-words";
 import { useWords } from "../../base/words";
+import { IfMay } from "../../parts/if-may";
 import { Rows } from "../../parts/rows";
 import { Empty, Loaded } from "../../parts/states";
 import { useMemories } from "../queries";
@@ -41,9 +42,11 @@ export function Notes() {
     <Stack gap="sm">
       <Group gap="xs">
         <SearchBox label={t.searchMemory} onSearch={setQ} />
-        <Button leftSection={<Plus size={16} />} onClick={() => setIsAdding(true)}>
-          {t.addNote}
-        </Button>
+        <IfMay to="change">
+          <Button leftSection={<Plus size={16} />} onClick={() => setIsAdding(true)}>
+            {t.addNote}
+          </Button>
+        </IfMay>
       </Group>
       <MemoryList query={{ accepted: true, q: q || undefined }} label={t.tabs.memory} empty={empty} />
       {isAdding && <MemoryDialog onClose={() => setIsAdding(false)} />}
