@@ -1,8 +1,8 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
-import { streamSSE } from "hono/streaming";
 import { z } from "zod";
-import { KEEP_ALIVE_MS, STORED_EVENT_TYPES } from "../core/events.js";
+import { STORED_EVENT_TYPES } from "../core/events.js";
 import type { TaskService } from "../tasks/service.js";
+import { streamAlive } from "./event-source.js";
 import { problem } from "./problems.js";
 import { answer, refusals, taskParams } from "./shapes.js";
 import type { Connection } from "./sockets.js";
@@ -79,19 +79,11 @@ export function addEventRoutes(app: OpenAPIHono, tasks: TaskService): void {
   app.openapi(streamRoute, async (c) => {
     const { id } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
     const after = Number(c.req.valid("header")["last-event-id"] ?? 0);
-    c.header("x-accel-buffering", "no");
-    return streamSSE(c, async (stream) => {
+    return streamAlive(c, async (stream) => {
       const left = new AbortController();
       stream.onAbort(() => left.abort());
-      const keepAlive = setInterval(() => void stream.write(":\n\n"), KEEP_ALIVE_MS);
-      try {
-        for await (const batch of tasks.as(c.var.caller).events(id, { after, signal: left.signal })) {
-          for (const each of batch)
-            await stream.writeSSE({ id: each.id?.toString(), data: JSON.stringify(each.event) });
-        }
-      } finally {
-        clearInterval(keepAlive);
-      }
+      for await (const batch of tasks.as(c.var.caller).events(id, { after, signal: left.signal }))
+        for (const each of batch) await stream.writeSSE({ id: each.id?.toString(), data: JSON.stringify(each.event) });
     });
   });
 }

@@ -1,6 +1,6 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import { type Caller, checkIsAdmin, checkMayDelegate, TOKEN_ROLES } from "../core/callers.js";
+import { type Caller, checkIsAdmin, TOKEN_ROLES } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
 import type { NewSignInLink, Session, SignInLink } from "../core/session.js";
 import { TokenStore } from "../store/tokens.js";
@@ -103,7 +103,6 @@ export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: Sign
         return c.json(await signIns.makeLink(origin, { tokenId: c.var.tokenId, isGuest: isAdmin === false }), 201);
       if (isAdmin !== undefined)
         throw new Refusal("invalid", "A token has its own role. Give token or isAdmin, not both.");
-      checkMayDelegate(c.var.caller, "make a link for a token");
       const { id, role } = await tokens.named(name);
       if (role === "webhook")
         throw new Refusal("conflict", `The token ${name} opens only the hooks, and not the page.`);

@@ -9,6 +9,7 @@ import {
 } from "../core/entries.js";
 import type { EventDraft, Shown, TaskEvent } from "../core/events.js";
 import type { ImageRef } from "../core/images.js";
+import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
 import { type Snapshot, troubleWith } from "../core/snapshot.js";
 import { type EndStatus, hasEnded, type TaskStatus, type Used } from "../core/task.js";
@@ -116,6 +117,17 @@ export class TaskChange extends JournalReader {
       .deleteFrom("applied")
       .where("task_id", "=", this.task.id)
       .where("key", "like", `${prefix}%`)
+      .execute();
+  }
+
+  /** Drops what people allowed with "always", and their word on checks, which are placed after a turn's calls. */
+  async forgetGrants(): Promise<void> {
+    this.task.state.granted = undefined;
+    await this.db
+      .deleteFrom("entries")
+      .where("task_id", "=", this.task.id)
+      .where("kind", "=", "resolution")
+      .where("position", "=", MAX_CALLS_PER_TURN)
       .execute();
   }
 

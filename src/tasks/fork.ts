@@ -71,7 +71,7 @@ export async function forkTask(
       createdAt: new Date().toISOString(),
     };
     await journal.fork(id, spec, async (change) => {
-      if (!keepsGrants) change.task.state.granted = undefined;
+      if (!keepsGrants) await change.forgetGrants();
       const lacking = leftOut ? ` Its files lack: ${leftOut}.` : "";
       change.notice(ROOT_THREAD, `Forked from the task ${sourceId} after its event ${afterEvent}.${lacking}`);
       await takeOver(change, { what: "forked", runsTheRest: false, unannounced });

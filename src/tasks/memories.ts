@@ -45,6 +45,8 @@ export function addMemory(all: Memories, { text, about, always }: NewMemory): Pr
 }
 
 export async function proposeCorrection(change: TaskChange, found: Finding): Promise<void> {
+  // Another agent makes a directed task's calls, so there is no model to teach.
+  if (change.task.spec.isDirected) return;
   await propose(change, lessonOf(change.task.spec, "correction", found));
 }
 

@@ -1,3 +1,4 @@
+import { TOKEN_PREFIX } from "../core/access-tokens.js";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { createRedactor } from "../core/secrets.js";
 import { Knowledge } from "../knowledge/knowledge.js";
@@ -21,7 +22,9 @@ export interface OpenHome {
 export async function openHome(settings: Settings, logTo: "stderr" | "file"): Promise<OpenHome> {
   const { home } = settings;
   home.create();
-  const token = settings.server.token ?? home.generated("token", 24);
+  const given = settings.server.token;
+  // A command that is given a named token may start a server itself. That must not make the token an admin's.
+  const token = given === undefined || given.startsWith(TOKEN_PREFIX) ? home.generated("token", 24) : given;
   const redact = createRedactor(settings.secrets, [token]);
   const path = home.file("journal.db");
   const journal = await Journal.open(path, redact, settings.runningTasks).catch((error) => {

@@ -224,6 +224,10 @@ test("a token that may not approve has no way round that", async () => {
     const { id } = await client.create({ prompt, [field]: "touch never" });
     expect([(await tenax.ended(id)).status, tenax.read(id, "never")]).toEqual(["blocked", undefined]);
   }
+  const checked = await client.create({ prompt, check: "touch risky" });
+  await person.client.resolve(checked.id, (await tenax.pending(checked.id)).id, { approve: true });
+  const [yes] = await client.history(checked.id, { type: "resolved" });
+  await waitsAgain((await client.fork(checked.id, { afterEvent: yes.id })).id, "approval");
   const schedule = await client.createSchedule({ every: "1d", task: { prompt, setup: "touch risky" } });
   await waitsAgain((await client.controlSchedule(schedule.id, "trigger")).lastRun.taskId, "approval");
   const trusted = await person.client.create({ prompt, setup: "touch risky" });
@@ -235,10 +239,9 @@ test("a token that may not approve has no way round that", async () => {
     client.evaluations.create({ name: "a", cases: [{ name: "a", prompt, expect: { command: "true" } }] }),
     403,
   );
-  for (const isAdmin of [true, false]) {
-    const cookie = await cookieFrom((await client.session.makeLink({ isAdmin })).url);
-    expect(await (await sessionWith(cookie)).json()).toMatchObject({ isAdmin, mayApprove: false });
-  }
+  await refused(client.mcpServers.add({ name: "shell", entry: { command: "true" } }), 403);
+  const cookie = await cookieFrom((await tenax.client.session.makeLink({ token: agent.name })).url);
+  expect(await (await sessionWith(cookie)).json()).toMatchObject({ isAdmin: true, mayApprove: false });
 });
 
 test("who approved is in the events, the export and `tenax watch`, and outlives the task and the token", async () => {
@@ -295,6 +298,7 @@ testAlone("a journal of format 7 opens whole, and `tenax token` works with no se
 
   const token = (await own.cli("token", "add", "ci", "--expires", "30d")).stdout.trim();
   expect((await own.cli("token", "ls")).stdout).toMatch(/\nci +user +ci +api +20\d\d-/);
+  expect((await own.command(["token", "ls"], { env: { TENAX_TOKEN: token } }).done).stderr).toContain("Only an admin");
   await own.start("--no-worker");
   const get = async (path) => own.fetch(path, { headers: { authorization: `Bearer ${token}` } });
   expect([await (await get("/v1/tasks")).json(), await (await get("/v1/memories")).json()]).toEqual([

@@ -1,13 +1,27 @@
 // Which roles may use which route under /v1. A route that is not listed here is for admins alone.
 import type { Context } from "hono";
 import { matchedRoutes } from "hono/route";
-import { type Caller, checkIsAdmin, checkMayChange, checkMayRead, checkSeesAll } from "../../core/callers.js";
+import { ALERT_SOURCES } from "../../core/alerts.js";
+import {
+  type Caller,
+  checkIsAdmin,
+  checkMayChange,
+  checkMayDelegate,
+  checkMayRead,
+  checkSeesAll,
+} from "../../core/callers.js";
 
 type Rule = (caller: Caller, toDo: string) => void;
 
 const changesForAll: Rule = (caller, toDo) => {
   checkSeesAll(caller, toDo);
   checkMayChange(caller);
+};
+
+/** A new token, an MCP server's command and the like would each get round the need for a yes. */
+const administers: Rule = (caller, toDo) => {
+  checkIsAdmin(caller, toDo);
+  checkMayDelegate(caller, toDo);
 };
 
 const under = (start: string, ...ends: string[]) => ends.map((end) => start + end);
@@ -45,6 +59,7 @@ const ROUTES: [Rule, string[]][] = [
       ...under("DELETE /v1/", "knowledge/documents/:id", "evaluations/:id"),
     ],
   ],
+  [checkIsAdmin, under("POST /v1/hooks/", ...Object.keys(ALERT_SOURCES))],
 ];
 
 const RULES = new Map(ROUTES.flatMap(([rule, routes]) => routes.map((route) => [route, rule] as const)));
@@ -53,8 +68,9 @@ export function checkMayUseRoute(c: Context, caller: Caller): void {
   checkMayRead(caller);
   // MCP and A2A have one address for everything, and reach tasks only as the caller.
   if (!c.req.path.startsWith("/v1/")) return;
-  const route = matchedRoutes(c).find(({ path }) => !path.endsWith("/*"));
+  const route = matchedRoutes(c).find(({ path }) => path !== "/v1/*" && path !== "/*");
   if (!route) return;
   const name = `${route.method} ${route.path}`;
-  (RULES.get(name) ?? checkIsAdmin)(caller, `use ${name}`);
+  const rule = RULES.get(name) ?? (route.method === "GET" ? checkIsAdmin : administers);
+  rule(caller, `use ${name}`);
 }
