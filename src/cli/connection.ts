@@ -30,7 +30,7 @@ export async function connect(settings: Settings): Promise<Connection> {
   if (found) return found;
   const { openOffline } = await import("../app.js");
   const { handler, token, stop } = await openOffline(settings, say);
-  const address = { url: "http://localhost", token };
+  const address = { url: "http://localhost", token: settings.server.token ?? token };
   return { kind: "offline", address, client: new TenaxClient({ ...address, fetch: handler }), close: stop };
 }
 
@@ -48,7 +48,7 @@ export async function connectOrServe(settings: Settings, beforeStart = () => {})
         { logTo: "file", say, isTemporary: true },
       );
       for (const notice of settings.notices) say(notice);
-      const address = { url, token };
+      const address = { url, token: server.token ?? token };
       const connection: Connection = { kind: "own", address, client: new TenaxClient(address), close: stop };
       process.once("SIGUSR2", () => {
         connection.kind = "handed over";

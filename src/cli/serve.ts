@@ -14,7 +14,10 @@ export async function serve(settings: Settings, { worker }: { worker: boolean })
     // On a full disk no link can be stored, and the page asks for the token.
     "Web page": await server.signInLink().catch(() => server.url),
     API: `${server.url}  (described at /openapi.json)`,
-    Token: settings.server.token ? "as set in TENAX_TOKEN or the settings file" : `in ${home.file("token")}`,
+    Token:
+      settings.server.token === server.token
+        ? "as set in TENAX_TOKEN or the settings file"
+        : `in ${home.file("token")}`,
     "Temporal UI": server.temporalUiUrl,
     Temporal: server.temporalAddress,
   });

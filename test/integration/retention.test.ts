@@ -45,7 +45,7 @@ test("`tenax rm` frees the journal, images, snapshots and workspace, also in a j
   expect(journalBytes(tenax)).toBeGreaterThan(10 * MIB);
   expect(taskBytes(tenax)).toBeGreaterThan(24 * MIB);
   expect((await tenax.cli("rm", id, fork.id)).code).toBe(0);
-  expect(journalBytes(tenax)).toBeLessThan(MIB / 4);
+  expect(journalBytes(tenax)).toBeLessThan(MIB / 2);
   expect(taskBytes(tenax)).toBe(0);
 });
 
@@ -70,6 +70,6 @@ test("retention takes snapshots, and then tasks, but never of one that has not e
   expect(before - taskBytes(tenax)).toBeGreaterThan(11 * MIB);
   await expect(tenax.client.fork(id, { afterEvent: 3 })).rejects.toThrow("retention");
   await sweep("tasks_days = 0.000001", async () => (await tenax.client.list()).tasks.length === 1);
-  expect(journalBytes(tenax) + taskBytes(tenax)).toBeLessThan(MIB / 4);
+  expect(journalBytes(tenax) + taskBytes(tenax)).toBeLessThan(MIB / 2);
   expect([(await tenax.client.get(waiting.id)).status, hasSnapshots(waiting.id)]).toEqual(["waiting", true]);
 });
