@@ -160,7 +160,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   });
 }
 
-/** A worker alone, for the Temporal server that the settings name or that `tenax serve` runs in this home. */
+/** @internal A worker alone, for the Temporal server that the settings name or that `tenax serve` runs in this home. */
 export function startLoneWorker(settings: Settings): Promise<Running> {
   const teardown = new Teardown();
   return teardown.unlessItStarts(async () => {
@@ -173,7 +173,7 @@ export function startLoneWorker(settings: Settings): Promise<Running> {
   });
 }
 
-/** The API with no port and no worker, for one command. Temporal starts only if the command needs it. */
+/** @internal The API with no port and no worker, for one command. Temporal starts only if the command needs it. */
 export async function openOffline(
   settings: Settings,
   say: (line: string) => void,

@@ -86,6 +86,22 @@ describe("on the host", () => {
     expect((await call("get_call", { callId: `${taskId}/9` })).text).toContain("has no call 9");
   });
 
+  test.for(["setup", "check"])("an agent does not get round the rules through a task's %s", async (field) => {
+    const { call } = await agentOn(tenax);
+    const outcomeOf = async (command) => {
+      const { prompt } = tenax.model.script({ root: ["Done."] });
+      const { id } = (await call("start_task", { prompt, [field]: command })).data;
+      return (await call("get_task", { id })).data;
+    };
+    expect(await outcomeOf("true")).toMatchObject({ status: "completed" });
+    expect(await outcomeOf("rm -f a")).toMatchObject({ status: "blocked", reason: expect.stringContaining("rm *") });
+    const { id, pending } = await outcomeOf("touch asked");
+    expect(pending).toMatchObject([{ kind: "approval", text: expect.stringContaining("touch asked") }]);
+    expect(tenax.read(id, "asked")).toBeUndefined();
+    await tenax.client.resolve(id, pending[0].id, { approve: true });
+    expect((await tenax.ended(id)).status).toBe("completed");
+  });
+
   test("a token that may approve does so, and others reach neither its calls nor its workspace", async () => {
     const trusted = await agentOn(tenax, (await addToken(tenax, { approves: "everywhere" })).token);
     const { callId, taskId, pending } = (await trusted.sh("touch asked")).data;

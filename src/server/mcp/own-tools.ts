@@ -76,7 +76,9 @@ async function collect(
   const advice = pending ? adviceOnPending(call, taskId, pending, "get_call") : "Call get_call for its result.";
   return jsonResult({
     status: "unfinished",
-    ...{ callId: `${taskId}/${turn}`, taskId, reason, pending: pending ? [pending] : [] },
+    ...{ callId: `${taskId}/${turn}`, taskId, reason },
+    // An item's own callId is that of an event, and would be taken for this one.
+    pending: pending ? [{ ...pending, callId: undefined }] : [],
     next: `Do not send the call again, or it runs twice. ${advice} cancel_task stops it.`,
   });
 }

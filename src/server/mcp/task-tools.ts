@@ -22,7 +22,6 @@ const startTask = mcpTool({
     "Hand a job to Tenax, which works on it alone with a shell, Python, data tools and the web, for minutes or days. " +
     "It sees neither this conversation nor your files: say all in the prompt, and send files or a repo. " +
     "Returns at once. Follow it with get_task.",
-  annotations: { destructiveHint: false },
   schema: newTaskSchema.extend({ idempotencyKey }),
   run: async ({ idempotencyKey: key, ...request }, call) => taskResult(call, await call.tasks.create(request, key)),
 });
@@ -82,7 +81,6 @@ const sendMessage = mcpTool({
   name: "send_message",
   description:
     "Steer a running task, or have an ended one go on with its context and files. For a pending item, use answer.",
-  annotations: { destructiveHint: false },
   schema: z.object({ taskId, ...messageSchema.shape, idempotencyKey }),
   aliases: { ...aliases, message: ["text"] },
   run: async ({ taskId, text, idempotencyKey: key }, call) =>

@@ -13,7 +13,7 @@ const DEFAULT_WAIT_SECONDS = 45;
 /** An older client fails on a result that links to a resource. */
 const FIRST_VERSION_WITH_LINKS = "2025-06-18";
 
-export const workspaceName = z.string().regex(/^\P{Cc}{1,1000}$/u, "must be a name, of at most 1,000 characters");
+export const workspaceName = z.string().min(1).max(1000);
 
 const querySchema = z.object({
   wait: z.coerce.number().min(0).default(DEFAULT_WAIT_SECONDS),
