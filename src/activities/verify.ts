@@ -11,7 +11,7 @@ import { addWork } from "../core/usage.js";
 import { outputOfTask } from "../settings/output-schema.js";
 import { bash } from "../tools/bash.js";
 import { type Command, runCommand } from "../tools/commands.js";
-import { decideOn } from "./approvals.js";
+import { decideOn, describeDenial } from "./approvals.js";
 import { faultOfCitations } from "./citations.js";
 import { isLastWord } from "./closing.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
@@ -110,7 +110,8 @@ async function examine(
   }
   const isDenied = decision?.verdict === "deny" || (resolution && "approve" in resolution && !resolution.approve);
   if (isDenied && !step) {
-    const message = "The task's check was denied, so its work is not verified. Resume it to be asked again.";
+    const advice = decision?.verdict === "deny" ? describeDenial(decision) : "Resume it to be asked again.";
+    const message = `The task's check was denied, so its work is not verified. ${advice}`;
     return { kind: "failure", failure: { kind: "refused", message } };
   }
   if (check && !isDenied) return runCheck(dependencies, task, ref, check, attempt);

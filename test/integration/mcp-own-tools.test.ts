@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { sharedTenax } from "../support/fixtures.js";
 import { connectTo } from "../support/mcp/caller.js";
-import { hasBubblewrap } from "../support/programs.js";
+import { hasBubblewrap, hasPython } from "../support/programs.js";
 import { ask } from "../support/scripted-model.js";
 import { awaitFile, Tenax, upload } from "../support/tenax.js";
 import { addToken } from "../support/tokens.js";
@@ -65,6 +65,18 @@ describe("on the host", () => {
     const idle = await tenax.until(id, ({ status }) => status === "waiting");
     expect(idle).toMatchObject({ reason: expect.stringContaining("next call"), usage: { modelCalls: 0 } });
     expect((await tenax.run({ root: ["Hello."] })).task.status).toBe("completed");
+  });
+
+  test.runIf(hasPython())("Python runs beside a background job, and a pause holds the next call back", async () => {
+    const { call, sh, start } = await agentOn(tenax);
+    const started = await sh(`${awaitFile("go")}; echo ended`, { background: true });
+    await call("python_execute", { code: "open('go', 'w').close()" });
+    expect((await call("job", { id: /job (\S+)\./.exec(started.text)[1] })).text).toMatch(/^ended/);
+    await tenax.client.pause(taskIdOf(started));
+    const { callId, taskId, reason } = await start("echo later");
+    expect(reason).toContain("Paused");
+    await tenax.client.resume(taskId);
+    expect((await call("get_call", { callId })).text).toMatch(/^later/);
   });
 
   test("the same call again is no loop, and calls that come at once each run once", async () => {
