@@ -100,6 +100,7 @@ export class Following {
         }
         // A proxy, too, may close a stream in good order.
         if (hasEnded((await this.task()).status) && (await this.lastEvent()) <= last) return;
+        this.failingSince = undefined;
         throw new Error("The stream of events was closed before the task's end.");
       } catch (error) {
         await this.pauseAfter(error);

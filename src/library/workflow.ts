@@ -25,8 +25,8 @@ export interface StartOptions extends TaskOptions {
   idempotencyKey?: string;
 }
 
-const activities = ({ taskQueue }: TaskOptions, more?: ActivityOptions) =>
-  proxyActivities<TenaxActivities>({
+function activities({ taskQueue }: TaskOptions, more?: ActivityOptions) {
+  return proxyActivities<TenaxActivities>({
     taskQueue,
     // A start may have a repository to clone.
     startToCloseTimeout: "15 minutes",
@@ -34,6 +34,16 @@ const activities = ({ taskQueue }: TaskOptions, more?: ActivityOptions) =>
     retry: { maximumInterval: "30 seconds" },
     ...more,
   });
+}
+
+/** A second copy of the SDK would not see the caller's scopes, and so would miss their cancels without a word. */
+function currentScope(): CancellationScope {
+  const scope: unknown = CancellationScope.current();
+  if (scope instanceof CancellationScope) return scope;
+  throw new Error(
+    'The workflow bundle has two copies of @temporalio/workflow. Give Tenax yours, with "overrides" in package.json.',
+  );
+}
 
 /** Starts a task and waits for its end, whatever its status. Cancelling the workflow, or the scope, cancels it. */
 export async function runTask<Output = unknown>(
@@ -45,7 +55,7 @@ export async function runTask<Output = unknown>(
 
 /** Gives the task's id. However often its activity is tried, there is one task. */
 export async function startTask(request: WorkflowTaskRequest, options: StartOptions = {}): Promise<string> {
-  const scope = CancellationScope.current();
+  const scope = currentScope();
   if (scope.consideredCancelled) await scope.cancelRequested;
   if (jsonBytes(request) > MAX_REQUEST_BYTES)
     throw ApplicationFailure.nonRetryable(
@@ -62,6 +72,7 @@ export async function waitForTask<Output = unknown>(
   id: string,
   options: TaskOptions = {},
 ): Promise<TaskResult<Output>> {
+  currentScope();
   const long = { startToCloseTimeout: "30 days", cancellationType: ActivityCancellationType.TRY_CANCEL } as const;
   try {
     return (await activities(options, long).tenaxWaitForTask(id)) as TaskResult<Output>;

@@ -46,6 +46,19 @@ async function expectToWork(tenax, name, from) {
   expect(existsSync(join(project, "node_modules/tenax/evals/starter/files.yaml"))).toBe(true);
   const program = 'import("tenax").then(({ TenaxClient }) => console.log(typeof TenaxClient))';
   expect(run(project, process.execPath, "--eval", program)).toBe("function\n");
+  return project;
+}
+
+/** Each example imports its subpaths from the installed package, and the types hold with no library left unchecked. */
+async function expectLibraryToWork(tenax, project) {
+  writeFileSync(join(project, "package.json"), '{"type": "module"}');
+  cpSync(join(project, "node_modules/tenax/examples/library"), project, { recursive: true });
+  for (const example of ["client.js", "tool.js", "workflow.js"])
+    expect(await tenax.spawn([process.execPath, example], { cwd: project }).done).toMatchObject({ code: 0 });
+  cpSync(join(import.meta.dirname, "user.ts"), join(project, "user.ts"));
+  const strict = ["--strict", "--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess", "--skipLibCheck", "false"];
+  const tsc = [join(ROOT, "node_modules/.bin/tsc"), "--noEmit", "--module", "nodenext", "--types", "node", ...strict];
+  expect(await tenax.spawn([...tsc, "user.ts"], { cwd: project }).done).toMatchObject({ code: 0, stdout: "" });
 }
 
 test("npm start in a fresh clone serves, and its pack installs and runs a task", async ({ tenax }) => {
@@ -56,7 +69,8 @@ test("npm start in a fresh clone serves, and its pack installs and runs a task",
   expect((await fetch(`${url}/healthz`)).status).toBe(200);
   await expectWebPage(server);
   await tenax.kill(server);
-  await expectToWork(tenax, "packed", join(clone, run(clone, "npm", "pack", "--silent").trim()));
+  const project = await expectToWork(tenax, "packed", join(clone, run(clone, "npm", "pack", "--silent").trim()));
+  await expectLibraryToWork(tenax, project);
 });
 
 test("it installs from a git URL and runs a task", ({ tenax }) => expectToWork(tenax, "git", `git+file://${source}`));

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { chromium } from "@playwright/test";
 import { Client, Connection } from "@temporalio/client";
 import { bundleWorkflowCode, DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
+import { unzipSync } from "fflate";
 import { createActivities } from "tenax/activities";
 import { build } from "vite";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -61,6 +62,9 @@ describe("own tools", () => {
     ]);
     expect(task.files.map(({ path }) => path)).toEqual(["loud.txt"]);
     expect(await (await tenax.client.download(id, "loud.txt")).text()).toBe("HÉLLO");
+    expect(unzipSync(new Uint8Array(await (await tenax.client.download(id)).arrayBuffer()))).toHaveProperty([
+      "loud.txt",
+    ]);
   });
 
   test("a profile has only those that it names", async () => {
@@ -116,6 +120,15 @@ describe("own tools", () => {
     const doctor = tenax.command(["doctor"]);
     await doctor.said(/problem +tools: .*bad.mjs: it cannot be loaded, at line 2/);
   });
+});
+
+test("a script that runs out, or that fits no task, is named in the task's reason", async () => {
+  expect((await tenax.run([])).task).toMatchObject({
+    status: "blocked",
+    reason: expect.stringContaining("no reply 0 for root"),
+  });
+  const { id } = await tenax.client.create({ prompt: "Nobody scripted this." });
+  expect((await tenax.client.wait(id)).reason).toContain("no script fits this task");
 });
 
 test.skipIf(!hasChromium())("the client drives a task from a browser", async () => {
