@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { sharedTenax, testAlone } from "../support/fixtures.js";
 import { connectTo } from "../support/mcp/caller.js";
 import { hasVenv, pythonWithSdk } from "../support/mcp/python.js";
+import { startTokenShim } from "../support/mcp/token-shim.js";
 import { ask, bash, editor } from "../support/scripted-model.js";
 import { awaitFile, BIN, ROOT, upload } from "../support/tenax.js";
 import { gate, until } from "../support/wait.js";
@@ -125,6 +126,20 @@ describe("bad input", () => {
     expect((await tenax.fetch("/mcp")).status).toBe(405);
   });
 });
+
+// docs/mcp-server.md says why the others do not apply.
+test.for(["server-initialize", "ping", "tools-list", "resources-list", "dns-rebinding-protection"])(
+  "the conformance suite passes %s",
+  async (scenario) => {
+    const shim = await startTokenShim(tenax);
+    onTestFinished(shim.stop);
+    const suite = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
+    const argv = [process.execPath, suite, "server", "--url", `${shim.url}/mcp`, "--scenario", scenario];
+    const { code, stdout, stderr } = await tenax.spawn(argv, { cwd: tenax.home }).done;
+    expect(stdout, stderr).toMatch(/Passed: ([1-9])\/\1, 0 failed, 0 warnings/);
+    expect(code).toBe(0);
+  },
+);
 
 describe.runIf(hasVenv())("the official Python client", () => {
   test.for(["HTTP", "stdio"])("drives a task through a question to its file, over %s", async (way) => {
