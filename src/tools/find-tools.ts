@@ -15,7 +15,7 @@ export const findTools = defineTool({
   effect: () => "read",
   headline: ({ query }) => query,
   async run({ query }, { callable }) {
-    const all = callable.filter(mayNeedLoading);
+    const all = callable.filter((tool) => mayNeedLoading(tool) && !tool.lacksServer);
     const names = query.split(/[\s,]+/);
     const named = all.filter(({ name }) => names.includes(name));
     const ranked = named.length === new Set(names).size ? named : [...new Set([...named, ...rank(all, query)])];

@@ -22,7 +22,8 @@ afterAll(() => Promise.all([monitoring.stop(), flink.stop()]));
 const tenax = sharedTenax({
   env: { TENAX_CONTEXT_WINDOW: String(WINDOW), TENAX_PROMETHEUS_URL: gone.url },
   toml: `[flink.prod]\nurl = "${flink.url}/proxy/#/overview"\n[flink.locked]\nurl = "${flink.url}"
-    [hertzbeat.main]\nurl = "${monitoring.url}/dashboard"\nuser = "admin"\npassword = "${monitoring.password}"`,
+    [hertzbeat.main]\nurl = "${monitoring.url}/dashboard"\nuser = "admin"\npassword = "${monitoring.password}"
+    [[alerts.rules]]\nmatch = { job = "flink" }\nagent = "flnik"`,
 });
 const CHECKPOINTS = "Checkpoints of the orders job keep failing.";
 
@@ -50,7 +51,7 @@ test("the runbooks are there for whoever names their collection, and for no one 
   expect((await tenax.client.knowledge.get(own.task.used[0].id)).collection).toBe("flink");
 });
 
-test("the doctor tries each server, and finds a misspelt collection", async () => {
+test("the doctor tries each server, and finds a misspelt collection or agent", async () => {
   mkdirSync(join(tenax.home, "agents"));
   writeFileSync(join(tenax.home, "agents/x.md"), "---\ndescription: Helps.\nknowledge: [flink, flnk]\n---\nHelp.");
   const { stdout } = await tenax.cli("doctor");
@@ -58,5 +59,6 @@ test("the doctor tries each server, and finds a misspelt collection", async () =
   expect(stdout).toMatch(/problem +flink locked.*refused access/);
   expect(stdout).toMatch(/ok +hertzbeat main.*\d+ monitors/);
   expect(stdout).toMatch(/problem +prometheus default.*cannot be reached/);
+  expect(stdout).toMatch(/problem +alerts.*flnik/);
   expect(stdout.match(/(?<=the collection )\w+(?= has no documents)/g)).toEqual(["flnk"]);
 });
