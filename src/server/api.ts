@@ -30,6 +30,7 @@ import { addSessionRoutes } from "./session-routes.js";
 import type { Handler } from "./sockets.js";
 import { addTaskRoutes } from "./task-routes.js";
 import { addTokenRoutes } from "./token-routes.js";
+import { answerUnrouted } from "./unrouted.js";
 import { addWebApp } from "./web-app.js";
 
 export function createApi(services: Services): Handler {
@@ -42,7 +43,7 @@ export function createApi(services: Services): Handler {
     },
   });
   app.onError((error) => problemOf(error, home.log));
-  app.notFound((c) => problem(404, `There is no route ${c.req.method} ${clip(c.req.path, 200)}. See /openapi.json.`));
+  app.notFound((c) => answerUnrouted(app, c.req));
 
   app.get("/healthz", (c) => c.json({ service: "tenax", version: VERSION, pid: process.pid }));
   const limit = bodyLimit({
@@ -82,7 +83,9 @@ export function createApi(services: Services): Handler {
     info: { title: "Tenax", version: VERSION },
     security: [{ token: [] }],
   });
-  return (request, connection = {}) => app.fetch(asJson(request), connection);
+  // No Request can be made with the method TRACE.
+  return (request, connection = {}) =>
+    request.method === "TRACE" ? answerUnrouted(app, request) : app.fetch(asJson(request), connection);
 }
 
 /** Bodies are read as JSON or as bytes by their route, whatever type they claim: `curl -d` calls everything a form. */

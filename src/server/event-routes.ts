@@ -31,7 +31,7 @@ const streamRoute = createRoute({
   responses: {
     200: {
       description: "Server-sent events. Each one's data is {type, at, step?, data}",
-      content: { "text/event-stream": { schema: z.string() } },
+      content: { "text/event-stream": { schema: z.object({ id: z.string().optional(), data: z.string() }) } },
     },
     ...refusals,
   },

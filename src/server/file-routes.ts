@@ -81,7 +81,13 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
     operationId: "getFile",
     summary: "Read a file of the workspace",
     request: { params },
-    responses: { 200: { description: "Its bytes. The ETag changes when it is written", content: bytes }, ...refusals },
+    responses: {
+      200: {
+        description: "Its bytes, with the type that its name suggests. The ETag changes when it is written",
+        content: { "*/*": binary },
+      },
+      ...refusals,
+    },
   });
   app.get(route, async (c) => {
     const { id, path: name } = c.req.param();

@@ -1,7 +1,6 @@
 import type { OpenAPIHono } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import type { Services } from "../../tasks/services.js";
-import { problem } from "../problems.js";
 import { A2A_PATH, cardOf } from "./card.js";
 
 export function addA2aRoutes(app: OpenAPIHono, { home, tasks }: Services): void {
@@ -14,5 +13,4 @@ export function addA2aRoutes(app: OpenAPIHono, { home, tasks }: Services): void 
     const asking = { tasks: tasks.as(caller), user: caller.user, origin: originOf(c), card: card(c), log: home.log };
     return (await import("./rpc.js")).answerRpc(c, { ...asking, signal: c.req.raw.signal });
   });
-  app.all(A2A_PATH, () => problem(405, "A2A takes JSON-RPC by POST.", { allow: "POST" }));
 }
