@@ -113,7 +113,7 @@ export async function describeJobs(clusters: Cluster[], name = ""): Promise<stri
 /** By the strictest reading that fits any. */
 function matching(jobs: Listed[], given: string): Listed[] {
   const text = given.trim().toLowerCase();
-  const words = wordsOf(text.replace(/\b(the|my|our|flink|jobs?)\b|作业|任务/g, " "));
+  const words = wordsOf(text.replace(/作业|任务/g, " ")).filter((word) => !/^(the|my|our|flink|jobs?)$/.test(word));
   const hasAll =
     (some: string[]) =>
     ({ name }: Listed) =>

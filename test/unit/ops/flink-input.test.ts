@@ -56,6 +56,7 @@ test.each([
   ["订单任务", /id dd440000/],
   ["欺诈评分（scoring）", /id ee550000/],
   ["the scoring fraud job", /id ee550000/],
+  ["scoring_fraud_job", /id ee550000/],
   ["order", /^2 jobs fit "order". Ask the user.*\n.*cc330000.*\n.*bb220000.*$/],
   ["../../cluster?x=", /^No job is named like.*ask the user.*fraud_scoring_v2/s],
 ])("the job %j", async (job, expected) => {
