@@ -3,14 +3,20 @@ import { destinationOf } from "../core/hosts.js";
 import type { NetworkSettings } from "../settings/network.js";
 import { proxyOf, trusting } from "./egress.js";
 
+type Ways = Pick<NetworkSettings, "proxies" | "certificates">;
+
 /**
  * `fetch` for services that the user named in the settings. It honours the company's proxy and authorities, and checks
  * no address, so a model must never choose its host. It has no time limit of its own.
  */
-export function configuredFetch({
-  proxies,
-  certificates,
-}: Pick<NetworkSettings, "proxies" | "certificates">): typeof fetch {
+export function configuredFetch(ways: Ways): typeof fetch {
+  const dispatcher = configuredDispatcher(ways);
+  const send = (url: string | URL, init?: object) => undiciFetch(url, { ...init, dispatcher });
+  return send as unknown as typeof fetch;
+}
+
+/** The same for a WebSocket. */
+export function configuredDispatcher({ proxies, certificates }: Ways): Dispatcher {
   const dispatchers = new Map<string | undefined, Dispatcher>();
   const dispatcherFor = (url: URL) => {
     const uri = proxyOf(proxies, destinationOf(url), url.protocol === "https:" ? "https" : "http");
@@ -26,10 +32,8 @@ export function configuredFetch({
     return made;
   };
   // The way is chosen for each hop, because a redirect may lead to the other side of the proxy.
-  const dispatcher = Object.assign(new Dispatcher(), {
+  return Object.assign(new Dispatcher(), {
     dispatch: (options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler) =>
       dispatcherFor(new URL(options.origin ?? "")).dispatch(options, handler),
   });
-  const send = (url: string | URL, init?: object) => undiciFetch(url, { ...init, dispatcher });
-  return send as unknown as typeof fetch;
 }

@@ -289,7 +289,10 @@ export class FakeSlack {
   }
 
   #carryOut(method, args) {
-    const { channel, ts, thread_ts } = args;
+    const { ts, thread_ts } = args;
+    // Only this method takes a person's id for their direct chat.
+    const channel = method === "chat.postMessage" ? args.channel.replace(/^U/, "D") : args.channel;
+    if ((channel ?? args.channel_id)?.startsWith("U")) throw new Refused("channel_not_found");
     const own = { user: BOT, bot_id: "B0TENAX" };
     switch (method) {
       case "auth.test":
