@@ -1,19 +1,19 @@
 // Whether the chats are usable as they are set up. It sends no message, and opens no socket: a bot has only one.
 import type { ChatService } from "../core/chat.js";
-import { messageOf, rootCause } from "../core/errors.js";
+import { messageOf } from "../core/errors.js";
 import type { Finding, Found } from "../core/findings.js";
-import { objectOf, textOf } from "../core/json.js";
-import { count, oneLine } from "../core/text.js";
-import { configuredFetch } from "../network/configured.js";
-import { chatServicesOf, listsPeople, type Members, type SlackSettings } from "../settings/chat.js";
+import { count } from "../core/text.js";
+import { chatServicesOf, listsPeople, type Members } from "../settings/chat.js";
 import type { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { checkChat } from "../tasks/chats.js";
+import { checkSlack } from "./check-slack.js";
 
 type Roster = Pick<ReturnType<Profiles["read"]>, "find">;
 
-const SLACK_API = "https://slack.com/api/";
-const PATIENCE_MS = 10_000;
+/** A login would throw out the server's own connection. */
+const WECOM_UNTRIED =
+  'bot_id and secret are not tried here. If they are wrong, the server logs "WeCom refused the login"';
 
 export async function checkChats(settings: Settings, roster: Roster): Promise<Finding[]> {
   const { slack, wecomWebhooks, keyless } = settings.chat;
@@ -26,6 +26,7 @@ export async function checkChats(settings: Settings, roster: Roster): Promise<Fi
   for (const [service, members] of chatServicesOf(settings.chat)) {
     if (service === "slack" && slack) findings.push(...about(service, await checkSlack(slack, settings)));
     const found = service === "wecom-webhook" ? checkWebhooks(wecomWebhooks) : checkMembers(service, members, roster);
+    if (service === "wecom") found.push(["ok", WECOM_UNTRIED]);
     findings.push(...about(service, found));
   }
   const { rules, otherwise } = settings.alerts;
@@ -58,24 +59,4 @@ function checkWebhooks(urls: Record<string, string>): Found[] {
       ? ["ok", `${name} has an address with a key`]
       : ["problem", `${name} is not a group webhook's address. Copy all of it from WeCom, with its key=.`],
   );
-}
-
-async function checkSlack({ botToken, appToken, url }: SlackSettings, { network }: Settings): Promise<Found[]> {
-  if (!botToken.startsWith("xoxb-") || !appToken.startsWith("xapp-"))
-    return [["problem", "bot_token must begin with xoxb-, and app_token with xapp-. See docs/slack.md."]];
-  try {
-    const response = await configuredFetch(network)(`${(url || SLACK_API).replace(/\/$/, "")}/auth.test`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${botToken}` },
-      signal: AbortSignal.timeout(PATIENCE_MS),
-    });
-    const { ok, error } = objectOf(await response.json());
-    if (ok) return [["ok", "Slack takes bot_token"]];
-    return [
-      ["problem", `Slack refuses bot_token (${oneLine(textOf(error), 100)}). Copy it again from the app's page.`],
-    ];
-  } catch (error) {
-    const why = oneLine(messageOf(rootCause(error)), 200);
-    return [["problem", `Slack cannot be reached (${why}). Check the network, and the proxy if there is one.`]];
-  }
 }

@@ -43,6 +43,8 @@ export class FakeSlack {
   /** Events and clicks: `{ payload, attempts, isAcknowledged }`. */
   deliveries = [];
   connections = 0;
+  /** Those that the bot was granted, if it is to say so. */
+  scopes;
   #isDown = false;
   #files = new Map();
   #tickets = new Set();
@@ -264,7 +266,11 @@ export class FakeSlack {
       result = { ok: false, error: error.message };
     }
     if (fault.isLost) response.destroy();
-    else answer(200, JSON.stringify(result), { "content-type": "application/json" });
+    else
+      answer(200, JSON.stringify(result), {
+        "content-type": "application/json",
+        ...(this.scopes && { "x-oauth-scopes": this.scopes.join(",") }),
+      });
   }
 
   /** The seconds of Retry-After, if the call is one too many. */
