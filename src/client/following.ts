@@ -131,11 +131,7 @@ export class Following {
   }
 
   private read<T>(path: string): Promise<T> {
-    return withDeadline(
-      this.silenceMs,
-      [this.options.signal],
-      async (signal) => (await (await this.transport.request(path, { signal })).json()) as T,
-    );
+    return withDeadline(this.silenceMs, [this.options.signal], (signal) => this.transport.read<T>(path, { signal }));
   }
 
   private async patiently<T>(ask: () => Promise<T>): Promise<T> {

@@ -1,3 +1,4 @@
+import { isObject } from "../core/json.js";
 import type { NewTask } from "../core/task.js";
 
 /** `btoa` takes text, which is made from this many bytes at a time. */
@@ -10,11 +11,15 @@ export interface TaskRequest extends Omit<NewTask, "files"> {
   files?: InputFile[];
 }
 
-export async function newTaskOf({ files, ...task }: TaskRequest): Promise<NewTask> {
+export async function newTaskOf(request: TaskRequest): Promise<NewTask> {
+  if (typeof request !== "object") throw new TypeError('A task is an object, as in { prompt: "…" }.');
+  const { files, ...task } = request;
   return files ? { ...task, files: await Promise.all(files.map(encoded)) } : task;
 }
 
 async function encoded(file: InputFile): Promise<{ path: string; base64: string }> {
+  if (!isObject(file) || !("content" in file || "base64" in file))
+    throw new TypeError("A file is { path, content }. The client reads nothing from disk.");
   if (!("content" in file)) return file;
   const bytes = await bytesOf(file);
   let binary = "";

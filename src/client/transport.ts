@@ -1,3 +1,4 @@
+import { codeOf, messageOf, rootCause } from "../core/errors.js";
 import { isObject, tryParseJson } from "../core/json.js";
 
 /** The server's refusal. Its message names the cause. */
@@ -37,22 +38,47 @@ export const taskPath = (...parts: string[]): string => `/v1/tasks/${parts.map(e
 /** Node takes any bytes as a body, where a browser's types leave out those in shared memory. */
 type Sent = Omit<RequestInit, "body"> & { body?: string | Uint8Array };
 
+/** Only a page has an origin that a path can go on from. */
+const isAddress = (url: unknown): boolean =>
+  typeof url === "string" && (/^\s*https?:\/\//i.test(url) || ("location" in globalThis && !url.includes(":")));
+
+/** Node's "fetch failed" names neither the address nor the cause. */
+function reach(url: string, path: string, init: RequestInit): Promise<Response> {
+  return fetch(url + path, init).catch((error) => {
+    if (init.signal?.aborted || !(error instanceof TypeError) || !error.cause) throw error;
+    const root = rootCause(error);
+    throw new TypeError(`No answer from Tenax at ${url}: ${messageOf(root) || codeOf(root)}`, { cause: error.cause });
+  });
+}
+
 export class Transport {
-  constructor(private readonly options: ClientOptions) {}
+  private readonly url: string;
+
+  constructor(private readonly options: ClientOptions) {
+    if (!isAddress(options?.url))
+      throw new TypeError('The client needs the server\'s address, as in { url: "http://127.0.0.1:7380" }.');
+    this.url = options.url.replace(/\/$/, "");
+  }
 
   async json<T>(method: string, path: string, body?: object, headers: Record<string, string> = {}): Promise<T> {
     const content = body && { body: JSON.stringify(body), headers: { ...headers, "content-type": "application/json" } };
-    return (await (await this.request(path, { method, ...content })).json()) as T;
+    return this.read(path, { method, ...content });
+  }
+
+  async read<T>(path: string, init: Sent): Promise<T> {
+    const answer = tryParseJson(await (await this.request(path, init)).text());
+    if (answer === undefined) throw new Error(`${this.url} did not answer as Tenax's API does. Check the address.`);
+    return answer as T;
   }
 
   async request(path: string, init: Sent = {}): Promise<Response> {
     const { token, fetch: send } = this.options;
-    const url = this.options.url.replace(/\/$/, "");
+    const { url } = this;
     const options = {
       ...init,
       headers: { ...init.headers, ...(token !== undefined && { authorization: `Bearer ${token}` }) },
     } as RequestInit;
-    const response = await (send ? send(new Request(url + path, options)) : fetch(url + path, options));
+    const response = await (send ? send(new Request(url + path, options)) : reach(url, path, options));
     if (response.ok) return response;
     const problem = tryParseJson(await response.text());
     const detail = isObject(problem) && problem.detail;

@@ -94,3 +94,26 @@ test("a workflow's result stays under 1 MB, and says what it lacks", () => {
     truncated: ["output"],
   });
 });
+
+test.each([undefined, "http://127.0.0.1:7380", {}, { url: "localhost:7380" }, { url: "127.0.0.1:7380" }])(
+  "a client with the options %j is refused at once",
+  (options) => expect(() => new TenaxClient(options)).toThrow("needs the server's address"),
+);
+
+test("a server that is not Tenax, or is not there, is named", async () => {
+  const server = createServer((_, response) => response.setHeader("connection", "close").end("<!doctype html>"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const client = new TenaxClient({ url });
+  await expect(client.list()).rejects.toThrow(`${url} did not answer as Tenax's API does`);
+  await expect(client.wait("t", { patienceMs: 0 })).rejects.toThrow("did not answer as Tenax's API does");
+  await once(server.close(), "close");
+  await expect(client.list()).rejects.toThrow(`No answer from Tenax at ${url}: connect ECONNREFUSED`);
+});
+
+test("a task or a file in the wrong shape is refused with the right one", async () => {
+  const { client } = await serverWith();
+  await expect(client.create("Go.")).rejects.toThrow("{ prompt:");
+  for (const file of ["sales.csv", { path: "sales.csv" }])
+    await expect(client.create({ prompt: "Go.", files: [file] })).rejects.toThrow("{ path, content }");
+});
