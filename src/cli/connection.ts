@@ -135,6 +135,8 @@ export async function takeOverHome({ home, temporal }: Settings): Promise<void> 
 }
 
 export async function findServer({ server, home }: Settings): Promise<Connection | undefined> {
+  if (server.url && !/^https?:\/\//i.test(server.url))
+    throw new SetupError(`TENAX_URL must begin with http:// or https://, as in http://127.0.0.1:7380.`);
   const note = home.readNote("server");
   const candidates = server.url
     ? [server.url]
@@ -142,10 +144,14 @@ export async function findServer({ server, home }: Settings): Promise<Connection
   for (const url of candidates) {
     if (!url || !(await isTenax(url))) continue;
     const address = { url, token: server.token ?? home.read("token") ?? "" };
+    if (server.url && !address.token)
+      throw new SetupError(`Set TENAX_TOKEN to a token for ${url}. Its admin makes one with \`tenax token add NAME\`.`);
     return { kind: "found", address, client: new TenaxClient(address), close: async () => {} };
   }
-  if (server.url) throw new SetupError(`No Tenax answers at ${server.url}. Start it, or correct TENAX_URL.`);
-  return undefined;
+  if (!server.url) return undefined;
+  const [route] = /\/(mcp|a2a|v1)(\?.*)?$/.exec(server.url) ?? [];
+  const fix = route ? `Leave ${route} out of TENAX_URL.` : "Start it, or correct TENAX_URL.";
+  throw new SetupError(`No Tenax answers at ${server.url}. ${fix}`);
 }
 
 /** Waits for one that is starting. */

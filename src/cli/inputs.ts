@@ -3,6 +3,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
+import { ANY_TOKEN } from "../core/access-tokens.js";
 import { BUDGET_KINDS, type Budget } from "../core/budget.js";
 import { codeOf, SetupError } from "../core/errors.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
@@ -61,4 +62,10 @@ export function parseBudget(text: string): Partial<Budget> {
     throw new SetupError(`--budget takes limits such as turns=50,usd=2, of: ${BUDGET_KINDS.join(", ")}.`);
   });
   return Object.fromEntries(limits);
+}
+
+/** The server's refusal would repeat the secret, and not say what is wrong. */
+export function checkIsTokenName(name: string): void {
+  if (name.match(ANY_TOKEN))
+    throw new SetupError("Give the token's name, and not its secret. `tenax token ls` has the names.");
 }

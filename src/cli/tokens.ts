@@ -11,6 +11,7 @@ import { changesTasks, describeActor } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
 import { oneLine } from "../core/text.js";
 import type { Settings } from "../settings/settings.js";
+import { checkIsTokenName } from "./inputs.js";
 import { outputColors as colors, print, printable, printJson, say } from "./terminal.js";
 import { withClient } from "./verbs.js";
 import { describeOutcome, localTime } from "./views.js";
@@ -39,6 +40,8 @@ export function add(
     print(token);
     say("Copy it now: it is not shown again.");
     if (changesTasks(role)) say(`It has the role ${role}, stands for ${user}, and ${APPROVES[approves]}.`);
+    if (role === "read-only") say("It reads every user's tasks, and changes nothing.");
+    if (role === "webhook") say("It only posts alerts, to /v1/hooks/alertmanager or /v1/hooks/hertzbeat.");
     if (expiresAt) say(`It expires at ${localTime(expiresAt)}.`);
     if (role !== "webhook") say(`For a link to the page: tenax web --token ${name}`);
   });
@@ -63,6 +66,7 @@ export function list(settings: Settings, { json }: Output): Promise<number> {
 }
 
 export function revoke(settings: Settings, name: string): Promise<number> {
+  checkIsTokenName(name);
   return withClient(settings, async (client) => {
     await client.tokens.revoke(name);
     say(`Revoked ${name}. Its user's tasks, schedules and memories stay.`);

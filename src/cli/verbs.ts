@@ -10,7 +10,7 @@ import { EXIT } from "./exit.js";
 import { parseBudget, textOrStdin } from "./inputs.js";
 import { describePending, howToAnswer } from "./prompts.js";
 import { outputColors as colors, paintStatus, print, printJson, say } from "./terminal.js";
-import { describeRow, describeTask } from "./views.js";
+import { describeRows, describeTask } from "./views.js";
 
 interface Output {
   json?: boolean;
@@ -40,7 +40,7 @@ export function list(
     const open = page.tasks.find(({ status }) => !hasEnded(status));
     if (isOffline && open) warnIfStalled(open);
     if (json) return printJson(page);
-    for (const task of page.tasks) print(describeRow(colors, task));
+    for (const row of describeRows(colors, page.tasks)) print(row);
     if (page.tasks.length === 0) say("No tasks.");
     if (page.next) say("There are more: raise --limit.");
   });

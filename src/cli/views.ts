@@ -12,6 +12,7 @@ import { describePending, howToAnswer } from "./prompts.js";
 import { type Colors, paintStatus, printable } from "./terminal.js";
 
 const MAX_LISTED_FILES = 20;
+const NEEDS = { question: "an answer", approval: "approval", plan: "approval", budget: "more budget" };
 const VERIFIED: Record<Verifier, string> = {
   check: "its check passed",
   judge: "verified by the judge",
@@ -34,9 +35,18 @@ export function describeOutcome(resolution: Resolution): string {
       : "approved";
 }
 
-export function describeRow(colors: Colors, { id, status, createdAt, prompt, labels }: Task): string {
+/** Owners get a column where they differ. */
+export function describeRows(colors: Colors, tasks: Task[]): string[] {
+  const owners = tasks.map(({ owner }) => printable(owner ?? "-"));
+  const width = Math.max(...owners.map(({ length }) => length));
+  const differ = new Set(owners).size > 1;
+  return tasks.map((task, at) => describeRow(colors, task, differ ? `${owners[at]?.padEnd(width)}  ` : ""));
+}
+
+function describeRow(colors: Colors, { id, status, createdAt, prompt, labels, pending }: Task, owner: string): string {
+  const need = pending[0] ? colors.yellow(`  (needs ${NEEDS[pending[0].kind]})`) : "";
   const trial = labels.evaluation && labels.case ? `[eval ${oneLine(labels.case, 40)}] ` : "";
-  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${localTime(createdAt)}  ${printable(oneLine(trial + prompt, 60))}`;
+  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${localTime(createdAt)}  ${owner}${printable(oneLine(trial + prompt, 60))}${need}`;
 }
 
 export function describeTask(colors: Colors, task: Task, settings: Settings): string {

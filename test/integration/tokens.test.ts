@@ -316,3 +316,30 @@ testAlone("a journal of format 7 opens whole, and `tenax token` works with no se
   expect((await own.cli("token", "rm", "ci")).code).toBe(0);
   expect(await own.client.tokens.list()).toEqual([]);
 });
+
+test("`tenax ls` says whose a task is, and what it needs", async () => {
+  const [ada, bo] = [await addToken(tenax, { name: "ada" }), await addToken(tenax, { name: "bo" })];
+  const labels = { list: "owners" };
+  await ada.client.wait((await submit(ada, [ask("Which?")], { labels })).id);
+  await bo.client.wait((await submit(bo, [bash("touch risky")], { labels })).id);
+  expect((await tenax.cli("ls", "--label", "list:owners")).stdout).toMatch(
+    /\d {2}bo {3}Do .*\(needs approval\)\n.*\d {2}ada {2}Do .*\(needs an answer\)\n$/,
+  );
+  expect((await tenax.command(["ls"], { env: { TENAX_TOKEN: ada.token } }).done).stdout).toMatch(/:\d\d {2}Do /);
+});
+
+test("the command names the fix for a slip with a token or an address", async () => {
+  const { token } = await addToken(tenax);
+  const run = (env, ...args) => tenax.command(args, { env }).done;
+  expect(await run({ TENAX_TOKEN: token }, "web")).toMatchObject({ code: 0, stdout: `${tenax.url}\n` });
+  const elsewhere = { TENAX_HOME: join(tenax.home, "elsewhere"), TENAX_TOKEN: "" };
+  for (const [env, args, fix] of [
+    [{}, ["web", "--token", token], "name, and not its secret"],
+    [{}, ["token", "rm", token], "name, and not its secret"],
+    [{ ...elsewhere, TENAX_URL: tenax.url }, ["ls"], "Set TENAX_TOKEN"],
+    [{ TENAX_URL: new URL(tenax.url).host }, ["ls"], "must begin with http://"],
+    [{ TENAX_URL: `${tenax.url}/mcp` }, ["ls"], "Leave /mcp out"],
+  ])
+    expect(await run(env, ...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(fix) });
+  expect((await tenax.cli("token", "add", "viewer", "--role", "read-only")).stderr).toContain("every user's tasks");
+});
