@@ -36,10 +36,18 @@ test("a diagnosis is a card under its answer", async ({ page, tenax }) => {
     not_ruled_out: "",
   };
   const answer = "The job **orders** is behind because one key has nearly all the records.";
-  const root = [call("flink_diagnose", { job: "orders" }), terminate("success", answer, { output })];
+  const root = [
+    call("flink_jobs"),
+    call("flink_diagnose", { job: "orders" }),
+    terminate("success", answer, { output }),
+  ];
   const { id } = await tenax.run({ root }, { agent: "flink", mode: "direct" });
   await open(page, tenax, `/tasks/${id}`);
   await expect(chat(page).getByRole("button", { name: "Diagnose Flink job orders" })).toBeVisible();
+  for (const words of ["List Flink jobs", "Diagnose Flink job"]) {
+    const verb = chat(page).getByText(words, { exact: true });
+    expect(await verb.evaluate((span) => span.scrollWidth - span.clientWidth), words).toBe(0);
+  }
   await expect(chat(page).getByRole("term")).toHaveText(["Fault", "Cause", "Operator", "Evidence", "Fix"]);
   await expect(chat(page).getByRole("definition")).toContainText(["Backlog", "Hot key", "count_by_user"]);
   await inspect(page, "on-call-diagnosis");

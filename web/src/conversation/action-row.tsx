@@ -31,7 +31,7 @@ export function ActionRow({ action }: { action: Action }) {
       >
         {status === "running" ? <UnderWay icon={Icon} /> : <Icon size={14} />}
         <span>{verb}</span>
-        <span className={css.subject}>{subject}</span>
+        {subject && <span className={css.subject}>{subject}</span>}
         {isOrdinary ? (
           approval && (
             <Text span inherit c="dimmed">

@@ -31,6 +31,11 @@ export const doctorWords = defineWords(
       skills: "Skills",
       knowledge: "Knowledge",
       embeddings: "Embeddings",
+      tools: "Your tools",
+      alerts: "Alerts",
+      slack: "Slack",
+      wecom: "WeCom",
+      "wecom-webhook": "WeCom webhook",
     } as Record<string, string>,
   },
   {
@@ -61,6 +66,11 @@ export const doctorWords = defineWords(
       skills: "技能",
       knowledge: "知识库",
       embeddings: "向量模型",
+      tools: "自定义工具",
+      alerts: "告警",
+      slack: "Slack",
+      wecom: "企业微信",
+      "wecom-webhook": "企业微信群机器人",
     },
   },
 );
