@@ -21,6 +21,8 @@ export interface Caller extends Actor {
   role: TokenRole;
   /** May say yes to a call, a plan or more budget. Whoever may change a task may say no. */
   mayApprove: boolean;
+  /** Of the caller's named token. What is made for the caller holds it, and so ends with the token. */
+  tokenId?: string;
 }
 
 export const actorOf = ({ name, user, via }: Caller): Actor => ({ name, user, via });

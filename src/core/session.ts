@@ -1,7 +1,7 @@
 import type { Caller } from "./callers.js";
 
 /** Who makes a request. Only an admin may change settings or MCP servers, or name a folder on the server. */
-export interface Session extends Omit<Caller, "via"> {
+export interface Session extends Omit<Caller, "via" | "tokenId"> {
   isAdmin: boolean;
 }
 

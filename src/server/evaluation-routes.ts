@@ -55,7 +55,7 @@ const VERBS = [
   ["cancel", "Stop an evaluation's tasks. The trials that have ended stay"],
 ] as const;
 
-export function addEvaluationRoutes(app: OpenAPIHono, { evaluations }: Services): void {
+export function addEvaluationRoutes(app: OpenAPIHono, { evaluations, home }: Services): void {
   const create = createRoute({
     method: "post",
     path: "/v1/evaluations",
@@ -68,7 +68,7 @@ export function addEvaluationRoutes(app: OpenAPIHono, { evaluations }: Services)
     create,
     async (c) => {
       checkMayDelegate(c.var.caller, "run an evaluation, whose commands run unasked");
-      for (const each of c.req.valid("json").cases) checkMayRequest(c.var.caller, each);
+      for (const each of c.req.valid("json").cases) checkMayRequest(home, c.var.caller, each);
       const evaluation = await evaluations.create(c.req.valid("json"));
       return c.json(evaluation, 201, { location: `/v1/evaluations/${evaluation.id}` });
     },

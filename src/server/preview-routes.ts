@@ -38,7 +38,7 @@ export function addPreviewRoutes(app: OpenAPIHono, { tasks, home }: Services): v
       const { id: taskId } = await tasks.as(c.var.caller).get(c.req.valid("param").id);
       const expiresAt = Date.now() + LIFE_MS;
       const runsScripts = c.req.valid("json").scripts;
-      const ticket = writeTicket(home.token, { taskId, runsScripts, tokenId: c.var.tokenId, expiresAt });
+      const ticket = writeTicket(home.token, { taskId, runsScripts, tokenId: c.var.caller.tokenId, expiresAt });
       return c.json({ url: `/previews/${ticket}/`, expiresAt: new Date(expiresAt).toISOString() }, 201);
     },
   );
@@ -50,7 +50,7 @@ export function addPreviewRoutes(app: OpenAPIHono, { tasks, home }: Services): v
     const fault = faultOfHost(server, url);
     if (fault) throw new Refusal("forbidden", fault);
     const ticket = readTicket(home.token, text);
-    if (!ticket || (ticket.tokenId !== undefined && !(await tokens.withId(ticket.tokenId))))
+    if (!ticket || (await tokens.hasEnded(ticket.tokenId)))
       throw new Refusal("forbidden", "This preview has expired. Open the file again.");
     // Only the policy of the page around a frame keeps it from going to another address.
     if (c.req.header("sec-fetch-dest") === "document")

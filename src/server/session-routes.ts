@@ -25,7 +25,13 @@ const newLinkSchema = z.strictObject({
 const linkSchema = z.object({ url: z.string(), expiresAt: z.iso.datetime() }) satisfies z.ZodType<SignInLink>;
 const givesSession = { 200: answer("What the caller may do", sessionSchema), ...refusals };
 
-const sessionOf = ({ via: _, ...caller }: Caller): Session => ({ ...caller, isAdmin: caller.role === "admin" });
+const sessionOf = ({ name, role, user, mayApprove }: Caller): Session => ({
+  name,
+  role,
+  user,
+  mayApprove,
+  isAdmin: role === "admin",
+});
 
 export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: SignIns): void {
   const tokens = new TokenStore(home.journal.access);
@@ -38,7 +44,7 @@ export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: Sign
   app.get(SIGN_IN_PATH, async (c) => {
     refuse(faultOfHost(home.settings.server, new URL(c.req.url)));
     const who = await signIns.ofLink(c.req.query("code") ?? "");
-    const isValid = who && (who.tokenId === undefined || (await tokens.withId(who.tokenId)));
+    const isValid = who && !(await tokens.hasEnded(who.tokenId));
     if (isValid) await signIns.signIn(c, who);
     c.header("cache-control", "no-store");
     return c.redirect(isValid ? "/" : "/?link=expired", 303);
@@ -64,11 +70,11 @@ export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: Sign
       responses: givesSession,
     }),
     async (c) => {
-      const { caller, tokenId } = c.var;
+      const { caller } = c.var;
       // Or a guest's cookie could renew itself for ever.
       if (caller.via === "page") checkIsAdmin(caller, "sign in without a link or a token");
       refuse(faultOfOrigin(home.settings.server, c.req.raw));
-      await signIns.signIn(c, { tokenId });
+      await signIns.signIn(c, { tokenId: caller.tokenId });
       return c.json(sessionOf(c.var.caller), 200);
     },
   );
@@ -100,7 +106,10 @@ export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: Sign
       const { isAdmin, token: name } = c.req.valid("json");
       const { origin } = new URL(c.req.url);
       if (name === undefined)
-        return c.json(await signIns.makeLink(origin, { tokenId: c.var.tokenId, isGuest: isAdmin === false }), 201);
+        return c.json(
+          await signIns.makeLink(origin, { tokenId: c.var.caller.tokenId, isGuest: isAdmin === false }),
+          201,
+        );
       if (isAdmin !== undefined)
         throw new Refusal("invalid", "A token has its own role. Give token or isAdmin, not both.");
       const { id, role } = await tokens.named(name);

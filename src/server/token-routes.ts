@@ -72,7 +72,8 @@ const revokeRoute = createRoute({
   method: "delete",
   path: "/v1/tokens/{name}",
   operationId: "revokeToken",
-  summary: "End a token, with its cookies, links, previews and streams. Its user's tasks stay. For admins",
+  summary:
+    "End a token, with its cookies, links, previews and streams, and pause its schedules. Its user's tasks stay. For admins",
   request: { params: z.object({ name: z.string() }) },
   responses: { 204: { description: "It has ended" }, ...refusals },
 });

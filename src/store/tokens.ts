@@ -61,6 +61,11 @@ export class TokenStore {
     return this.findValid("id", id);
   }
 
+  /** It was revoked or has expired. No id stands for the server's own token. */
+  async hasEnded(id: string | undefined): Promise<boolean> {
+    return id !== undefined && !(await this.withId(id));
+  }
+
   async named(name: string): Promise<TokenRecord> {
     const found = await this.findValid("name", name);
     if (!found) throw new Refusal("not_found", `${noSuchToken(name)}, or it has expired.`);

@@ -22,8 +22,7 @@ export interface ForkRequest extends Pick<NewTask, "labels" | "files"> {
   prompt?: string;
 }
 
-interface Forker {
-  owner?: string;
+interface Forker extends Pick<TaskRecord["spec"], "owner" | "budget"> {
   /** An "always" was given for one task, and to carry it over to another is to approve. */
   keepsGrants: boolean;
 }
@@ -33,7 +32,7 @@ export async function forkTask(
   home: OpenHome,
   sourceId: string,
   request: ForkRequest,
-  { owner, keepsGrants }: Forker,
+  { owner, budget, keepsGrants }: Forker,
 ): Promise<string> {
   const { journal, settings, hostId } = home;
   const source = await journal.load(sourceId);
@@ -66,6 +65,7 @@ export async function forkTask(
       labels,
       forkedFrom,
       owner,
+      budget,
       chat: undefined,
       host: hostId,
       createdAt: new Date().toISOString(),

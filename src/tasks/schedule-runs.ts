@@ -15,6 +15,7 @@ import { requestCancel } from "./controls.js";
 import { createTask, storedKeyOf } from "./create.js";
 import { copyFiles } from "./kept-files.js";
 import type { OpenHome } from "./open-home.js";
+import { hasLostToken } from "./permissions.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
 import { type ScheduleRecord, ScheduleStore } from "./schedule-store.js";
 import { dueTimes, timetableOf } from "./timetable.js";
@@ -74,7 +75,7 @@ export class ScheduleRuns {
   private async fireNow(record: ScheduleRecord, now: number): Promise<"done" | "wait"> {
     await this.adopt(record);
     const due = record.paused ? undefined : dueTimes(timetableOf(record), record.coveredUntil, now);
-    if (!due) return "done";
+    if (!due || (await hasLostToken(this.home, record))) return "done";
     const wasDown = due.first < this.startedAt || now - due.first > LATE_MS;
     const missedSince = wasDown || due.first < due.last ? due.first : undefined;
     const skip = (reason: string) => {

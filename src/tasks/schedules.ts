@@ -10,7 +10,7 @@ import { checkedZone } from "../core/zones.js";
 import type { ScheduleClocks } from "../temporal/schedules.js";
 import { checkRequest } from "./create.js";
 import type { OpenHome } from "./open-home.js";
-import { checkMayRequest, type Requester, requesterOf } from "./permissions.js";
+import { checkMayRequest, hasLostToken, type Requester, requesterOf, TOKEN_HAS_ENDED } from "./permissions.js";
 import { ScheduleRuns } from "./schedule-runs.js";
 import { noSuchSchedule, type ScheduleRecord, type ScheduleStore } from "./schedule-store.js";
 import type { TaskService } from "./service.js";
@@ -57,13 +57,13 @@ export class ScheduleService {
       };
     return {
       create: async (request: NewSchedule) => {
-        checkMayRequest(caller, request.task);
+        checkMayRequest(this.home, caller, request.task);
         return this.create(request, requesterOf(caller, request.task));
       },
       list: async () => (await this.list()).filter(isInScope),
       get: reading((id) => this.get(id)),
       pause: changing((id) => this.pause(id)),
-      resume: changing((id) => this.resume(id)),
+      resume: changing((id) => this.resume(id, caller.tokenId)),
       trigger: changing((id) => this.trigger(id)),
       remove: changing((id) => this.remove(id)),
     };
@@ -96,15 +96,19 @@ export class ScheduleService {
       lastAnswer: _answer,
       kept: _kept,
       hasUnapprovedCommands: _,
+      tokenId: _tokenId,
       ...shown
     } = record;
     const task = await this.runs.lastTaskOf(record);
-    const next = record.paused ? undefined : new Date(timetableOf(record).next(coveredUntil));
+    const lostToken = (await hasLostToken(this.home, record)) ? TOKEN_HAS_ENDED : undefined;
+    const paused = record.paused || lostToken !== undefined;
+    const next = paused ? undefined : new Date(timetableOf(record).next(coveredUntil));
     const isBehindLast = next && +next < Date.now() && task && !hasEnded(task.status);
     return {
       ...shown,
+      paused,
       nextRunAt: next?.toISOString(),
-      heldUp: isBehindLast ? "The last run has not ended." : fault?.reason,
+      heldUp: isBehindLast ? "The last run has not ended." : (lostToken ?? fault?.reason),
       lastRun: lastRun && {
         taskId: lastRun.taskId,
         scheduledAt: lastRun.scheduledAt,
@@ -124,8 +128,9 @@ export class ScheduleService {
     return this.setPaused(id, true);
   }
 
-  resume(id: string): Promise<Schedule> {
-    return this.setPaused(id, false);
+  /** One that has lost its token goes on under this one. */
+  resume(id: string, tokenId?: string): Promise<Schedule> {
+    return this.setPaused(id, false, tokenId);
   }
 
   /** Its `lastRun` is the run that this started. */
@@ -204,9 +209,10 @@ export class ScheduleService {
     }
   }
 
-  private async setPaused(id: string, paused: boolean): Promise<Schedule> {
+  private async setPaused(id: string, paused: boolean, tokenId?: string): Promise<Schedule> {
     await this.store.locked(id, async (record) => {
-      if (record.paused === paused) return;
+      if (!paused && (await hasLostToken(this.home, record))) record.tokenId = tokenId;
+      else if (record.paused === paused) return;
       // The times that pass during a pause are not caught up.
       const coveredUntil = dueTimes(timetableOf(record), record.coveredUntil, Date.now())?.last ?? record.coveredUntil;
       await this.store.save({ ...record, paused, coveredUntil, fault: undefined });

@@ -28,7 +28,7 @@ import type { Dispatcher } from "./dispatcher.js";
 import { type Following, streamEvents } from "./event-stream.js";
 import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
-import { checkMayRequest, checkMayResolve, requesterOf } from "./permissions.js";
+import { budgetOfFork, checkMayRequest, checkMayResolve, requesterOf } from "./permissions.js";
 
 /** How long a worker gets to stop a task in good order. */
 const CANCEL_MS = 5000;
@@ -54,7 +54,7 @@ export class TaskService {
 
   async create(request: NewTask, idempotencyKey?: string, additions: Additions = {}): Promise<Task> {
     const { home, caller } = this;
-    if (caller) checkMayRequest(caller, request);
+    if (caller) checkMayRequest(home, caller, request);
     const task = await this.load(
       await createTask(home, request, idempotencyKey, { ...(caller && requesterOf(caller, request)), ...additions }),
     );
@@ -65,7 +65,8 @@ export class TaskService {
   async fork(id: string, request: ForkRequest): Promise<Task> {
     const { spec } = await this.loadToChange(id);
     const { user: owner = spec.owner, mayApprove = true } = this.caller ?? {};
-    const task = await this.load(await forkTask(this.home, id, request, { owner, keepsGrants: mayApprove }));
+    const budget = budgetOfFork(this.home, this.caller, spec);
+    const task = await this.load(await forkTask(this.home, id, request, { owner, budget, keepsGrants: mayApprove }));
     await this.deliver(task.id);
     return this.present(task);
   }

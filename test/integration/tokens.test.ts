@@ -8,6 +8,7 @@ import WebSocket from "ws";
 import { sharedTenax, testAlone } from "../support/fixtures.js";
 import { BACK_TO_FORMAT_7 } from "../support/old-journal.js";
 import { ask, bash, call, plan } from "../support/scripted-model.js";
+import { awaitFile } from "../support/tenax.js";
 import { addToken } from "../support/tokens.js";
 import { until } from "../support/wait.js";
 
@@ -181,6 +182,60 @@ test("revoking ends a token with its links, cookies, previews and streams, also 
   expect(await successor.client.get(id)).toMatchObject({ status: "waiting" });
   for (const name of ["journal.db", "journal.db-wal"])
     expect(readFileSync(join(tenax.home, name), "latin1")).not.toContain(user.token);
+});
+
+test("a revoked token's schedule is paused, and goes on under the token that resumes it", async () => {
+  const first = await addToken(tenax);
+  const second = await addToken(tenax, { user: first.user });
+  const task = { prompt: tenax.model.script({ root: () => "Done." }).prompt };
+  const { id } = await first.client.createSchedule({ every: "2s", task });
+  await tenax.client.tokens.revoke(first.name);
+  // Its runs show that the other's times have come and gone.
+  const witness = await second.client.createSchedule({ every: "2s", task });
+  const get = async (id) => (await tenax.fetch(`/v1/schedules/${id}`)).json();
+  const runsOf = async (id) => (await get(id)).runs;
+  await until("a run", () => runsOf(witness.id));
+  const runs = await runsOf(id);
+  await until("two more", async () => (await runsOf(witness.id)) > 2);
+  await second.client.removeSchedule(witness.id);
+  const halted = await get(id);
+  expect(halted).toMatchObject({ runs, paused: true, heldUp: expect.stringContaining("revoked") });
+  expect(halted).not.toHaveProperty("tokenId");
+
+  expect(await second.client.controlSchedule(id, "resume")).toMatchObject({ paused: false });
+  await until("its next run", async () => (await runsOf(id)) > runs);
+  await tenax.client.tokens.revoke(second.name);
+  expect(await get(id)).toMatchObject({ paused: true });
+});
+
+test("a request that waits is not given the result once its token is revoked", async () => {
+  const user = await addToken(tenax);
+  const { prompt } = tenax.model.script({ root: [bash(awaitFile("go")), "The result."] });
+  const send = (method, params) =>
+    user.fetch("/a2a", { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params }) });
+  const waiting = send("SendMessage", { message: { messageId: "1", role: "ROLE_USER", parts: [{ text: prompt }] } });
+  const { id } = await until("the task", async () => (await user.client.list()).tasks[0]);
+  const stream = await send("SubscribeToTask", { id });
+  await tenax.client.tokens.revoke(user.name);
+  await stream.text();
+  await tenax.client.writeFile(id, "go", "");
+  const late = await waiting;
+  expect([late.status, late.headers.get("content-type")]).toEqual([401, "application/problem+json"]);
+  expect(await tenax.client.get(id)).toMatchObject({ answer: "The result." });
+});
+
+test("a token that may not approve can lower a task's budget, and not raise it", async () => {
+  const person = await addToken(tenax);
+  const { client } = await addToken(tenax, { user: person.user, approves: "nowhere" });
+  const { prompt } = tenax.model.script({ root: () => "Done." });
+  const dear = { prompt, budget: { usd: 11, turns: 5 } };
+  await expect(client.create(dear)).rejects.toThrow("may not ask for a budget over $10.00");
+  await refused(client.createSchedule({ every: "1d", task: dear }), 403);
+  expect((await client.create({ prompt, budget: { usd: 10, turns: 5 } })).budget).toMatchObject({ usd: 10, turns: 5 });
+  const { id } = await person.client.create(dear);
+  await tenax.ended(id);
+  expect((await client.fork(id, {})).budget).toMatchObject({ usd: 10, turns: 5 });
+  expect((await person.client.fork(id, {})).budget).toMatchObject({ usd: 11, turns: 5 });
 });
 
 test("a token that may not approve has no way round that", async () => {

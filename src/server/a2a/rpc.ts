@@ -15,7 +15,10 @@ import { type Asking, handlerFor } from "./handler.js";
 const idSchema = z.union([z.string(), z.int()]).nullish();
 const requestSchema = z.looseObject({ jsonrpc: z.literal("2.0"), id: idSchema, method: z.string() });
 
-export async function answerRpc(c: Context, asking: Asking): Promise<Response> {
+export async function answerRpc(c: Context, given: Omit<Asking, "signal">): Promise<Response> {
+  // A stream is also ended from this side, with its token.
+  const ended = new AbortController();
+  const asking = { ...given, signal: AbortSignal.any([c.req.raw.signal, ended.signal]) };
   const body = tryParseJson(await c.req.text());
   const id = idSchema.safeParse(objectOf(body).id).data ?? null;
   const failure = (error: object) => ({ jsonrpc: "2.0", id, error });
@@ -52,6 +55,7 @@ export async function answerRpc(c: Context, asking: Asking): Promise<Response> {
   const first = await next();
   if (first && "error" in first) return c.json(first);
   return streamAlive(c, async (stream) => {
+    stream.onAbort(() => ended.abort());
     for (let each = first; each; each = await next()) await stream.writeSSE({ data: JSON.stringify(each) });
   });
 }

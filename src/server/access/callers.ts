@@ -10,13 +10,11 @@ import { problem } from "../problems.js";
 import { faultOfOrigin } from "./origins.js";
 import { checkMayUseRoute } from "./rules.js";
 import type { SignIns } from "./sign-ins.js";
-import { endStreamsWithToken } from "./streams.js";
+import { endWithToken } from "./streams.js";
 
 declare module "hono" {
   interface ContextVariableMap {
     caller: Caller;
-    /** Of the caller's named token. What is made for the caller holds it, and so ends with the token. */
-    tokenId: string | undefined;
   }
 }
 
@@ -59,7 +57,7 @@ export function requireCaller(home: OpenHome, signIns: SignIns): MiddlewareHandl
     const isHook = c.req.path.startsWith("/v1/hooks/");
     if (isHook && (await opensOnlyHooks(given ?? c.req.query("token")))) return next();
     const credential = await (given ? ofSecret(given) : ofCookie(c));
-    if (!credential) return unauthorized(given, isHook);
+    if (!credential) return unauthorized(Boolean(given), isHook);
     // A browser never adds a token by itself, so a request with one may come from anywhere.
     const fault = !given && faultOfOrigin(home.settings.server, c.req.raw);
     if (fault) return problem(403, fault);
@@ -67,11 +65,10 @@ export function requireCaller(home: OpenHome, signIns: SignIns): MiddlewareHandl
     const protocol = (["mcp", "a2a"] as const).find((name) => c.req.path.startsWith(`/${name}`));
     const caller = callerOf(credential, protocol ?? (given ? "api" : "page"));
     checkMayUseRoute(c, caller);
-    const tokenId = credential.token?.id;
     c.set("caller", caller);
-    c.set("tokenId", tokenId);
-    if (tokenId === undefined) return next();
-    return endStreamsWithToken(c, next, async () => (await tokens.withId(tokenId)) !== undefined);
+    if (caller.tokenId === undefined) return next();
+    const hasEnded = () => tokens.hasEnded(caller.tokenId);
+    return endWithToken(c, next, { hasEnded, refusal: () => unauthorized(true, isHook) });
   };
 }
 
@@ -79,11 +76,12 @@ function callerOf({ token, isGuest }: Credential, via: FrontEnd): Caller {
   const { name, role, user, approves } = token ?? { name: SERVER_NAME, role: "admin", approves: "api" };
   const mayApprove = approves === "everywhere" || (approves === "api" && (via === "api" || via === "page"));
   // A guest is nobody's user, and so is kept to nobody's tasks.
-  return isGuest ? { name: `guest of ${name}`, role: "user", via, mayApprove } : { name, role, user, via, mayApprove };
+  const who = isGuest ? { name: `guest of ${name}`, role: "user" as const } : { name, role, user };
+  return { ...who, via, mayApprove, tokenId: token?.id };
 }
 
-function unauthorized(given: string | undefined, isHook: boolean): Response {
-  const fault = given ? "The token is wrong, revoked or expired" : "The header Authorization: Bearer is missing";
+function unauthorized(wasGiven: boolean, isHook: boolean): Response {
+  const fault = wasGiven ? "The token is wrong, revoked or expired" : "The header Authorization: Bearer is missing";
   const advice = isHook
     ? "Give the sender [alerts] token, or one from `tenax token add NAME --role webhook`."
     : 'Use one from `tenax token add`, or the server\'s TENAX_TOKEN, which if unset is in the file "token" in its home.';
