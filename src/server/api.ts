@@ -2,7 +2,7 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import { bodyLimit } from "hono/body-limit";
 import { Refusal } from "../core/errors.js";
 import { MAX_BODY_BYTES } from "../core/limits.js";
-import { clip, formatBytes } from "../core/text.js";
+import { formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
@@ -39,7 +39,7 @@ export function createApi(services: Services): Handler {
     // Undecoded, so that no character in a file's name can change which routes match.
     getPath: (request) => new URL(request.url).pathname,
     defaultHook: (result) => {
-      if (!result.success) throw new Refusal("invalid", clip(describeIssues(result.error), 2000));
+      if (!result.success) throw new Refusal("invalid", describeIssues(result.error));
     },
   });
   app.onError((error) => problemOf(error, home.log));

@@ -1,8 +1,14 @@
 import { Readable } from "node:stream";
 import type { Context } from "hono";
+import { getMimeType } from "hono/utils/mime";
 import type { Workspace } from "../computer/workspace.js";
 
 export type OpenFile = Awaited<ReturnType<Workspace["open"]>>;
+
+export const ANY_BYTES = "application/octet-stream";
+
+/** With no charset, which a name does not tell. */
+export const typeOfName = (path: string): string | undefined => getMimeType(path)?.split(";")[0];
 
 /** Streams a file as it was when opened, and closes it. */
 export async function fileResponse(

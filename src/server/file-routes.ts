@@ -1,13 +1,12 @@
 import { Readable } from "node:stream";
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
-import { getMimeType } from "hono/utils/mime";
 import { z } from "zod";
 import { MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_LISTED_FILES } from "../core/files.js";
 import type { FileInfo } from "../core/task.js";
 import { formatBytes } from "../core/text.js";
 import type { TaskService } from "../tasks/service.js";
 import { filesToArchive, zipOf } from "./archive.js";
-import { fileResponse } from "./file-response.js";
+import { ANY_BYTES, fileResponse, typeOfName } from "./file-response.js";
 import { answer, fileSchema, refusals, taskParams } from "./shapes.js";
 
 const binary = { schema: z.string().meta({ format: "binary" }) };
@@ -34,9 +33,8 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
     }),
     async (c) => {
       const files: FileInfo[] = [];
-      for await (const { path, size, isFolder } of (
-        await tasks.as(c.var.caller).workspace(c.req.valid("param").id)
-      ).walk()) {
+      const workspace = await tasks.as(c.var.caller).workspace(c.req.valid("param").id);
+      for await (const { path, size, isFolder } of workspace.walk()) {
         if (isFolder) continue;
         if (files.length === MAX_LISTED_FILES) return c.json({ files, isCut: true }, 200);
         files.push({ path, size });
@@ -91,11 +89,9 @@ export function addFileRoutes(app: OpenAPIHono, tasks: TaskService): void {
   });
   app.get(route, async (c) => {
     const { id, path: name } = c.req.param();
-    const type = getMimeType(name)?.split(";")[0] ?? "application/octet-stream";
-    return fileResponse(c, await (await tasks.as(c.var.caller).workspace(id)).open(name), {
-      ...INERT,
-      "content-type": type,
-    });
+    const type = typeOfName(name) ?? ANY_BYTES;
+    const workspace = await tasks.as(c.var.caller).workspace(id);
+    return fileResponse(c, await workspace.open(name), { ...INERT, "content-type": type });
   });
 
   app.openAPIRegistry.registerPath({

@@ -1,6 +1,5 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import { Refusal } from "../core/errors.js";
 import {
   COLLECTION_NAME,
   COLLECTION_RULE,
@@ -12,7 +11,7 @@ import {
   SEARCH_WAYS,
   type SearchResults,
 } from "../core/knowledge.js";
-import { describeIssues } from "../tasks/requests.js";
+import { parseRequest } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
 import { answer, body, refusals } from "./shapes.js";
 
@@ -90,9 +89,8 @@ export function addKnowledgeRoutes(app: OpenAPIHono, { home: { knowledge } }: Se
     responses: stored,
   });
   app.post("/v1/knowledge/files", async (c) => {
-    const { data, error } = fileQuery.safeParse(c.req.query());
-    if (error) throw new Refusal("invalid", describeIssues(error));
-    return c.json(await knowledge.addFile(data, Buffer.from(await c.req.arrayBuffer()), c.req.raw.signal), 201);
+    const query = parseRequest(fileQuery, c.req.query());
+    return c.json(await knowledge.addFile(query, Buffer.from(await c.req.arrayBuffer()), c.req.raw.signal), 201);
   });
 
   const search = createRoute({

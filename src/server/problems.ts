@@ -34,10 +34,18 @@ export async function answerOn(socket: Duplex, answer: Response): Promise<void> 
   socket.destroy();
 }
 
-export function problemOf(error: Error, log: Log): Response {
-  if (error instanceof Refusal) return problem(STATUS_OF[error.kind], error.message);
-  if (error instanceof HTTPException) return problem(error.status, error.message);
-  if (isDiskFull(error)) return problem(507, "The server's disk is full, and nothing was stored.");
+export const INTERNAL_FAULT = "Tenax could not carry the request out. Its log has the cause.";
+
+/** What a caller is told of an error, in any protocol. A fault of Tenax's own gives nothing, and goes to the log. */
+export function refusalFor(error: unknown, log: Log): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (isDiskFull(error)) return new Refusal("no_room", "The server's disk is full, and nothing was stored.");
   log.error({ err: error }, "A request failed.");
-  return problem(500, "Tenax could not carry the request out. Its log has the cause.");
+  return undefined;
+}
+
+export function problemOf(error: Error, log: Log): Response {
+  if (error instanceof HTTPException) return problem(error.status, error.message);
+  const refusal = refusalFor(error, log);
+  return refusal ? problem(STATUS_OF[refusal.kind], refusal.message) : problem(500, INTERNAL_FAULT);
 }

@@ -7,6 +7,7 @@ import { TokenStore } from "../store/tokens.js";
 import type { OpenHome } from "../tasks/open-home.js";
 import { faultOfHost, faultOfOrigin } from "./access/origins.js";
 import { SIGN_IN_PATH, type SignIns } from "./access/sign-ins.js";
+import { originOf } from "./addresses.js";
 import { answer, body, optionalText, refusals } from "./shapes.js";
 
 const sessionSchema = z
@@ -104,7 +105,7 @@ export function addSessionRoutes(app: OpenAPIHono, home: OpenHome, signIns: Sign
     }),
     async (c) => {
       const { isAdmin, token: name } = c.req.valid("json");
-      const { origin } = new URL(c.req.url);
+      const origin = originOf(home.settings, c.req.url);
       if (name === undefined)
         return c.json(
           await signIns.makeLink(origin, { tokenId: c.var.caller.tokenId, isGuest: isAdmin === false }),

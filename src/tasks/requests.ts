@@ -1,13 +1,16 @@
 // What front ends may ask for. Each checks its input against these, and the OpenAPI document is made from them.
 
 import { z } from "zod";
+import { Refusal } from "../core/errors.js";
 import { MAX_INPUT_FILES, MAX_PLAN_STEPS, MAX_TEXT_CHARS } from "../core/limits.js";
 import { APPROVAL_POLICIES, MODES, type NewTask } from "../core/task.js";
+import { clip } from "../core/text.js";
 import { allowedHost, budgetSchema, imageName } from "../settings/schema.js";
 
 const MAX_LABELS = 50;
 const MAX_SCHEMA_CHARS = 50_000;
 const MAX_SCHEMA_DEPTH = 64;
+const MAX_FAULT_CHARS = 2000;
 
 const text = z.string().max(MAX_TEXT_CHARS).regex(/\S/, "must not be empty");
 const withoutNul = z.string().refine((value) => !value.includes("\0"), "must not have a NUL character");
@@ -121,5 +124,12 @@ export function describeIssues({ issues }: z.ZodError): string {
     const message = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
     return `${issue.path.map(String).join(".") || "the body"}: ${message}`;
   });
-  return lines.join("; ");
+  return clip(lines.join("; "), MAX_FAULT_CHARS);
+}
+
+/** Refuses what does not fit. */
+export function parseRequest<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(given, { error: (issue) => (issue.input === undefined ? "required" : undefined) });
+  if (!parsed.success) throw new Refusal("invalid", describeIssues(parsed.error));
+  return parsed.data;
 }

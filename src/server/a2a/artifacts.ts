@@ -1,9 +1,10 @@
 // A task's answer and files, as A2A's artifacts.
 import type { Artifact, Part } from "@a2a-js/sdk";
-import { getMimeType } from "hono/utils/mime";
 import { unlessOver } from "../../core/errors.js";
 import type { Task } from "../../core/task.js";
 import type { TaskService } from "../../tasks/service.js";
+import { fileUrl } from "../addresses.js";
+import { ANY_BYTES, typeOfName } from "../file-response.js";
 
 export interface Viewer {
   tasks: TaskService;
@@ -39,9 +40,9 @@ export async function artifactsOf({ tasks, origin }: Viewer, task: Task, form: "
     const bytes =
       room < 0 ? undefined : await workspace.read(path, Math.min(room, INLINE_BYTES.file)).catch(unlessOver);
     room -= bytes?.length ?? 0;
-    const url = `${origin}/v1/tasks/${id}/files/${path.split("/").map(encodeURIComponent).join("/")}`;
+    const url = fileUrl(origin, id, path);
     const content = bytes ? { $case: "raw" as const, value: bytes } : { $case: "url" as const, value: url };
-    const type = getMimeType(path)?.split(";")[0] ?? "application/octet-stream";
+    const type = typeOfName(path) ?? ANY_BYTES;
     artifacts.push(artifact(`file:${path}`, path, [part(content, type, path)]));
   }
   return artifacts;

@@ -1,8 +1,7 @@
 import { A2AError, RequestMalformedError, TaskNotFoundError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { Refusal, type RefusalKind } from "../../core/errors.js";
+import type { RefusalKind } from "../../core/errors.js";
 import type { Log } from "../../settings/log.js";
-
-export const INTERNAL_FAULT = "Tenax could not carry the request out. Its log has the cause.";
+import { INTERNAL_FAULT, refusalFor } from "../problems.js";
 
 const ERROR_OF: Record<RefusalKind, new (message: string) => Error> = {
   invalid: RequestMalformedError,
@@ -15,7 +14,6 @@ const ERROR_OF: Record<RefusalKind, new (message: string) => Error> = {
 
 export function errorOf(error: unknown, log: Log): Error {
   if (error instanceof A2AError) return error;
-  if (error instanceof Refusal) return new ERROR_OF[error.kind](error.message);
-  log.error({ err: error }, "An A2A request failed.");
-  return new A2AError(INTERNAL_FAULT);
+  const refusal = refusalFor(error, log);
+  return refusal ? new ERROR_OF[refusal.kind](refusal.message) : new A2AError(INTERNAL_FAULT);
 }

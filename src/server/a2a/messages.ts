@@ -1,14 +1,13 @@
 // What a client's message does: it starts a task, goes on from an ended one, or answers or steers an open one.
 import type { Message, SendMessageRequest } from "@a2a-js/sdk";
 import { PushNotificationNotSupportedError } from "@a2a-js/sdk/errors";
-import type { z } from "zod";
 import { sha256 } from "../../computer/hash.js";
 import { Turns } from "../../computer/turns.js";
 import { Refusal, unlessGone } from "../../core/errors.js";
 import { objectOf } from "../../core/json.js";
 import type { NewTask, PendingItem, Resolution, Task } from "../../core/task.js";
 import { paragraphs } from "../../core/text.js";
-import { describeIssues, messageSchema, newTaskSchema, resolutionSchema } from "../../tasks/requests.js";
+import { messageSchema, newTaskSchema, parseRequest, resolutionSchema } from "../../tasks/requests.js";
 import type { TaskService } from "../../tasks/service.js";
 import { CONTEXT_LABEL, checkHistoryLength, checkIsOpen, contextOf } from "./views.js";
 
@@ -50,7 +49,7 @@ async function start({ tasks, user }: Sender, message: Message, metadata: Record
   const { contextId } = message;
   const options = objectOf(metadata.tenax);
   const labels = { ...objectOf(options.labels), [CONTEXT_LABEL]: contextId || key, [MESSAGE_LABEL]: key };
-  const request = checked(newTaskSchema, { agent: metadata.skill, ...options, ...contentOf(message), labels });
+  const request = parseRequest(newTaskSchema, { agent: metadata.skill, ...options, ...contentOf(message), labels });
   const last = contextId
     ? ((await newest(CONTEXT_LABEL, contextId)) ?? (await tasks.get(contextId).catch(unlessGone)))
     : undefined;
@@ -65,7 +64,7 @@ async function tell({ tasks }: Sender, task: Task, message: Message, key: string
   if (message.contextId && message.contextId !== contextOf(task))
     throw new Refusal("invalid", `message.contextId: the task's is ${JSON.stringify(contextOf(task))}.`);
   const content = contentOf(message);
-  const { text } = checked(messageSchema, { text: withNames(content) });
+  const { text } = parseRequest(messageSchema, { text: withNames(content) });
   const { item, resolution } = responseIn(message, text, task.pending);
   for (const { path, base64 } of content.files) await tasks.writeFile(task.id, path, Buffer.from(base64, "base64"));
   const taken = item && resolution ? tasks.resolve(task.id, item.id, resolution, key) : tasks.send(task.id, text, key);
@@ -85,7 +84,7 @@ function responseIn(
     const { pendingId, ...resolution } = given;
     const item = pending.find(({ id }) => id === (pendingId ?? id));
     if (!item) throw new Refusal("invalid", "The task waits for no such item. It may have an answer.");
-    return { item, resolution: checked(resolutionSchema, resolution) };
+    return { item, resolution: parseRequest(resolutionSchema, resolution) };
   }
   const [item] = pending;
   if (item?.kind === "question") return { item, resolution: { answer: text } };
@@ -108,9 +107,3 @@ function contentOf({ parts }: Message): Required<Pick<NewTask, "prompt" | "files
 
 const withNames = ({ prompt, files = [] }: Pick<NewTask, "prompt" | "files">) =>
   paragraphs(prompt, files.length > 0 && `New files in the workspace: ${files.map(({ path }) => path).join(", ")}`);
-
-function checked<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (!parsed.success) throw new Refusal("invalid", describeIssues(parsed.error));
-  return parsed.data;
-}

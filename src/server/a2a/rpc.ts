@@ -8,8 +8,9 @@ import { z } from "zod";
 import { objectOf, tryParseJson } from "../../core/json.js";
 import { clip } from "../../core/text.js";
 import { streamAlive } from "../event-source.js";
+import { INTERNAL_FAULT } from "../problems.js";
 import { A2A_VERSIONS } from "./card.js";
-import { errorOf, INTERNAL_FAULT } from "./errors.js";
+import { errorOf } from "./errors.js";
 import { type Asking, handlerFor } from "./handler.js";
 
 const idSchema = z.union([z.string(), z.int()]).nullish();

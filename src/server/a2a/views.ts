@@ -1,9 +1,10 @@
 // A task in A2A's terms.
 import { type Task as A2aTask, type Message, type Part, Role, TaskState, type TaskStatus } from "@a2a-js/sdk";
 import { Refusal } from "../../core/errors.js";
-import type { StreamedEvent, TaskEvent } from "../../core/events.js";
+import type { StreamedEvent } from "../../core/events.js";
 import { hasEnded, type PendingItem, type Task } from "../../core/task.js";
 import { paragraphs } from "../../core/text.js";
+import { describeProgress } from "../progress.js";
 import { artifactsOf, dataPart, textPart, type Viewer } from "./artifacts.js";
 
 export const CONTEXT_LABEL = "a2a-context";
@@ -49,14 +50,6 @@ export function statusOf(task: Task): TaskStatus {
   const parts = [textPart(words), ...(item ? [dataPart({ pending })] : [])];
   const message = words ? messageOf(task, item?.id ?? `${status}-${usage.turns}`, parts) : undefined;
   return { state: stateOf(task), message, timestamp: endedAt };
-}
-
-function describeProgress({ type, data }: TaskEvent): string | undefined {
-  if (type === "plan")
-    return [`Plan: ${data.title}`, ...data.steps.map(({ id, title }) => `${id}. ${title}`)].join("\n");
-  if (type === "step") return `Step ${data.id} is ${data.status.replace("_", " ")}: ${data.title}`;
-  if (type === "tool_call") return data.summary;
-  return undefined;
 }
 
 export function progressOf(task: Task, { id = 0, event }: StreamedEvent): TaskStatus | undefined {

@@ -21,10 +21,9 @@ export class SignIns {
     this.cookieName = `tenax-${home.journal.id}`;
   }
 
-  /** `origin` is where the server is reached, unless the settings give it a public address. */
   async makeLink(origin: string, who: SignIn): Promise<SignInLink> {
     const { code, expiresAt } = await this.issue("link", who);
-    const url = `${this.home.settings.server.publicUrl ?? origin}${SIGN_IN_PATH}?code=${code}`;
+    const url = `${origin}${SIGN_IN_PATH}?code=${code}`;
     return { url, expiresAt: expiresAt.toISOString() };
   }
 

@@ -1,6 +1,7 @@
 import { type ChatService, type Language, languageOf } from "../../core/chat.js";
 import type { Members } from "../../settings/chat.js";
 import type { Services } from "../../tasks/services.js";
+import { pageUrl } from "../addresses.js";
 
 /** What the gateway has for one chat service. */
 export interface Desk extends Pick<Services, "home" | "tasks"> {
@@ -12,7 +13,7 @@ export const languageFor = ({ members }: Desk, text: string): Language => member
 
 export function pageOf({ home }: Desk, taskId: string): string | undefined {
   const { publicUrl } = home.settings.server;
-  return publicUrl && `${publicUrl}/tasks/${taskId}`;
+  return publicUrl && pageUrl(publicUrl, taskId);
 }
 
 export const ticketOf = (taskId: string, itemId: string): string => `${taskId}_${itemId}`;

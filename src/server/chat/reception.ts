@@ -9,7 +9,7 @@ import { ChatLinks } from "../../store/chat-links.js";
 import { ChatReceipts } from "../../store/chat-receipts.js";
 import type { TaskChange } from "../../store/task-change.js";
 import { requestCancel, resolvePending, resume, sendMessage } from "../../tasks/controls.js";
-import { describeIssues, messageSchema } from "../../tasks/requests.js";
+import { messageSchema, parseRequest } from "../../tasks/requests.js";
 import { type Attachment, loadAttachments } from "./attachments.js";
 import type { Click, Inbox, Received } from "./chat.js";
 import { type Desk, languageFor, pageOf, parseTicket } from "./desk.js";
@@ -72,9 +72,8 @@ export class Reception implements Inbox {
       const files = await loadAttachments(received.files, words);
       const attached =
         files.length > 0 && (taskId || !text) && words.attached(files.map(({ path }) => path).join(", "));
-      const { data, error } = messageSchema.safeParse({ text: paragraphs(text, attached) });
-      if (error) throw new Refusal("invalid", describeIssues(error));
-      await (taskId ? this.goOn(taskId, received, data.text, files) : this.start(received, data.text, files));
+      const { text: said } = parseRequest(messageSchema, { text: paragraphs(text, attached) });
+      await (taskId ? this.goOn(taskId, received, said, files) : this.start(received, said, files));
       return undefined;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

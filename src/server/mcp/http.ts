@@ -8,7 +8,6 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Caller } from "../../core/callers.js";
 import { objectOf, tryParseJson } from "../../core/json.js";
-import { clip } from "../../core/text.js";
 import { describeIssues } from "../../tasks/requests.js";
 import type { Services } from "../../tasks/services.js";
 import { createServer } from "./server.js";
@@ -45,5 +44,5 @@ function refusalOf(body: unknown): Response | undefined {
   const error = ClientRequestSchema.options
     .find(({ shape }) => shape.method.value === body.method)
     ?.safeParse(body).error;
-  return error && refuse(200, ErrorCode.InvalidParams, clip(describeIssues(error), 2000));
+  return error && refuse(200, ErrorCode.InvalidParams, describeIssues(error));
 }

@@ -4,8 +4,9 @@ import { z } from "zod";
 import type { CallId, CallResult, OfferedTool } from "../../core/direct-calls.js";
 import { objectOf } from "../../core/json.js";
 import { DirectCalls } from "../../tasks/direct-calls.js";
+import { parseRequest } from "../../tasks/requests.js";
 import { adviceOnPending } from "./results.js";
-import { type Call, inputSchemaOf, jsonResult, type McpTool, mcpTool, parse, withOwnNames } from "./tool.js";
+import { type Call, inputSchemaOf, jsonResult, type McpTool, mcpTool, withOwnNames } from "./tool.js";
 import { type Visit, workspaceName } from "./visit.js";
 import { waitAliases, waitArguments, waitFor } from "./waiting.js";
 
@@ -38,7 +39,7 @@ function ownTool({ name, description, parameters, isReadOnly }: OfferedTool): Mc
     },
     async run(given, call) {
       const { workspace, taskId, ...args } = withOwnNames(given, Object.keys(placeSchema.shape));
-      const named = parse(placeSchema, { workspace, taskId });
+      const named = parseRequest(placeSchema, { workspace, taskId });
       const place = named.taskId ? { taskId: named.taskId } : { workspace: named.workspace ?? call.workspace };
       return collect(call, await callsOf(call).start({ place, name, arguments: args }));
     },

@@ -6,11 +6,12 @@ import type {
   Resource,
   ResourceTemplate,
 } from "@modelcontextprotocol/sdk/types.js";
-import { getMimeType } from "hono/utils/mime";
 import { tryDecode } from "hono/utils/url";
 import { Refusal } from "../../core/errors.js";
 import type { FileInfo } from "../../core/task.js";
 import { clip } from "../../core/text.js";
+import { encodePath, fileUrl } from "../addresses.js";
+import { ANY_BYTES, typeOfName } from "../file-response.js";
 import type { Visit } from "./visit.js";
 
 /** In base64 it still fits the 10 MiB that clients take as one message. */
@@ -24,13 +25,10 @@ export const FILE_TEMPLATE: ResourceTemplate = {
   description: "Any file in a task's workspace, also while it runs",
 };
 
-const encodePath = (path: string) => path.split("/").map(encodeURIComponent).join("/");
-const typeOf = (path: string) => getMimeType(path)?.split(";")[0];
-
 export const fileUri = (taskId: string, path: string) => `tenax://tasks/${taskId}/files/${encodePath(path)}`;
 
 export function resourceOf(taskId: string, { path, size }: FileInfo): Resource {
-  return { uri: fileUri(taskId, path), name: path, mimeType: typeOf(path), size };
+  return { uri: fileUri(taskId, path), name: path, mimeType: typeOfName(path), size };
 }
 
 /** What tasks have handed back, the newest task first. */
@@ -49,12 +47,14 @@ export async function readFile({ tasks, origin }: Visit, uri: string): Promise<R
   const path = tryDecode(encoded, decodeURIComponent);
   const bytes = await (await tasks.workspace(taskId)).read(path, MAX_BYTES).catch((error) => {
     if (!(error instanceof Refusal) || error.kind !== "too_large") throw error;
-    const address = `${origin}/v1/tasks/${taskId}/files/${encodePath(path)}`;
-    throw new Refusal("too_large", `${error.message} Download it, with the token, from ${address}`);
+    throw new Refusal(
+      "too_large",
+      `${error.message} Download it, with the token, from ${fileUrl(origin, taskId, path)}`,
+    );
   });
   const content =
     isUtf8(bytes) && !bytes.includes(0)
-      ? { mimeType: typeOf(path) ?? "text/plain", text: String(bytes) }
-      : { mimeType: typeOf(path) ?? "application/octet-stream", blob: bytes.toString("base64") };
+      ? { mimeType: typeOfName(path) ?? "text/plain", text: String(bytes) }
+      : { mimeType: typeOfName(path) ?? ANY_BYTES, blob: bytes.toString("base64") };
   return { contents: [{ uri, ...content }] };
 }

@@ -2,6 +2,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { hasEnded, type PendingItem, type Task } from "../../core/task.js";
 import { clip } from "../../core/text.js";
+import { pageUrl } from "../addresses.js";
 import { fileUri, resourceOf } from "./resources.js";
 import { jsonResult } from "./tool.js";
 import type { Visit } from "./visit.js";
@@ -20,20 +21,18 @@ export function taskResult(visit: Visit, task: Task): CallToolResult {
       prompt: clip(prompt, MAX_PROMPT_CHARS),
       usage: totals,
       budget,
-      url: pageOf(visit, task.id),
+      url: pageUrl(visit.origin, task.id),
       next: adviceOn(visit, task),
     },
     ...linked.map((file) => ({ type: "resource_link" as const, ...resourceOf(task.id, file) })),
   );
 }
 
-const pageOf = ({ origin }: Visit, taskId: string) => `${origin}/tasks/${taskId}`;
-
 function adviceOn(visit: Visit, { id, status, pending, isPaused, files }: Task): string {
   // A question can be answered at once. Else it is the last item, so that a wait past it is past them all.
   const item = (visit.caller.role !== "read-only" && pending.find(({ kind }) => kind === "question")) || pending.at(-1);
   if (item) return adviceOnPending(visit, id, item, "get_task");
-  if (isPaused) return `A person paused it, and can resume it at ${pageOf(visit, id)}.`;
+  if (isPaused) return `A person paused it, and can resume it at ${pageUrl(visit.origin, id)}.`;
   if (!hasEnded(status)) return "It has not ended. Call get_task to wait for it, now or later.";
   const advice = [
     status === "completed" ? "It is done." : `It ended as ${status}.`,
@@ -47,7 +46,7 @@ function adviceOn(visit: Visit, { id, status, pending, isPaused, files }: Task):
 export function adviceOnPending(visit: Visit, taskId: string, { id, kind }: PendingItem, waiter: string): string {
   const { role, mayApprove } = visit.caller;
   const thenWait = `Tell your user, then call ${waiter} with waitPast "${id}" to wait for them.`;
-  if (role === "read-only") return `It needs a person, at ${pageOf(visit, taskId)}. ${thenWait}`;
+  if (role === "read-only") return `It needs a person, at ${pageUrl(visit.origin, taskId)}. ${thenWait}`;
   const call = `Call answer with pendingId "${id}"`;
   if (kind === "question") return `It asks a question. ${call} and your answer. Ask your user if you do not know.`;
   if (mayApprove) return `It waits for approval. ${call} and approve true or false, then ${waiter}.`;
@@ -55,5 +54,5 @@ export function adviceOnPending(visit: Visit, taskId: string, { id, kind }: Pend
 }
 
 export function personMustApprove(visit: Visit, taskId: string): string {
-  return `You may not approve this. A person must, at ${pageOf(visit, taskId)} or with \`tenax answer ${taskId} --approve\`.`;
+  return `You may not approve this. A person must, at ${pageUrl(visit.origin, taskId)} or with \`tenax answer ${taskId} --approve\`.`;
 }

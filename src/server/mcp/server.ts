@@ -9,10 +9,10 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { checkMayChange } from "../../core/callers.js";
-import { Refusal } from "../../core/errors.js";
+import { Refusal, type RefusalKind } from "../../core/errors.js";
 import { clip, paragraphs } from "../../core/text.js";
 import { VERSION } from "../../settings/version.js";
-import { isDiskFull } from "../../store/disk.js";
+import { INTERNAL_FAULT, refusalFor } from "../problems.js";
 import { OWN_TOOLS_INSTRUCTIONS, ownTools } from "./own-tools.js";
 import { FILE_TEMPLATE, listFiles, readFile } from "./resources.js";
 import { TASK_TOOLS } from "./task-tools.js";
@@ -20,6 +20,10 @@ import type { McpTool } from "./tool.js";
 import type { Visit } from "./visit.js";
 
 const RESOURCE_NOT_FOUND = -32002;
+const CODE_OF: Partial<Record<RefusalKind, number>> = {
+  not_found: RESOURCE_NOT_FOUND,
+  no_room: ErrorCode.InternalError,
+};
 const INSTRUCTIONS =
   "Tenax is an agent that carries long jobs through in a sandbox of its own, and checks its results. Hand one over " +
   "with start_task, then call get_task until it has ended. A task outlasts this conversation, and list_tasks finds " +
@@ -52,12 +56,9 @@ export async function createServer(visit: Visit): Promise<Server> {
   );
 
   const asProtocolError = (error: unknown): never => {
-    if (error instanceof Refusal)
-      throw new ProtocolError(error.kind === "not_found" ? RESOURCE_NOT_FOUND : ErrorCode.InvalidParams, error.message);
-    if (isDiskFull(error))
-      throw new ProtocolError(ErrorCode.InternalError, "The server's disk is full, and nothing was stored.");
-    services.home.log.error({ err: error }, "An MCP request failed.");
-    throw new ProtocolError(ErrorCode.InternalError, "Tenax could not carry the request out. Its log has the cause.");
+    const refusal = refusalFor(error, services.home.log);
+    if (!refusal) throw new ProtocolError(ErrorCode.InternalError, INTERNAL_FAULT);
+    throw new ProtocolError(CODE_OF[refusal.kind] ?? ErrorCode.InvalidParams, refusal.message);
   };
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({

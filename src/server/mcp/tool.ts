@@ -1,10 +1,8 @@
 // What the server's tools have in common.
 import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { Refusal } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
-import { clip } from "../../core/text.js";
-import { describeIssues } from "../../tasks/requests.js";
+import { parseRequest } from "../../tasks/requests.js";
 import type { Visit } from "./visit.js";
 
 export interface Call extends Visit {
@@ -27,14 +25,8 @@ interface Definition<Schema extends z.ZodObject> extends Pick<Tool, "name" | "de
 export function mcpTool<Schema extends z.ZodObject>({ schema, aliases, run, ...shown }: Definition<Schema>): McpTool {
   return {
     listing: { ...shown, inputSchema: inputSchemaOf(z.toJSONSchema(schema, { io: "input" })) },
-    run: (args, call) => run(parse(schema, withOwnNames(args, Object.keys(schema.shape), aliases)), call),
+    run: (args, call) => run(parseRequest(schema, withOwnNames(args, Object.keys(schema.shape), aliases)), call),
   };
-}
-
-export function parse<Schema extends z.ZodType>(schema: Schema, args: JsonObject): z.output<Schema> {
-  const parsed = schema.safeParse(args, { error: (issue) => (issue.input === undefined ? "required" : undefined) });
-  if (parsed.success) return parsed.data;
-  throw new Refusal("invalid", clip(describeIssues(parsed.error), 2000));
 }
 
 /** Without `$schema`, whose default the protocol gives, and which some clients' validators do not know. */

@@ -6,6 +6,7 @@ import { Refusal } from "../../core/errors.js";
 import { describeIssues } from "../../tasks/requests.js";
 import type { TaskService } from "../../tasks/service.js";
 import type { Services } from "../../tasks/services.js";
+import { originOf } from "../addresses.js";
 
 /** Most clients give a request up after 60 s. */
 export const MAX_WAIT_SECONDS = 50;
@@ -43,7 +44,7 @@ export interface Visit {
 }
 
 export function visitOf(services: Services, caller: Caller, request: Request): Visit {
-  const { origin, searchParams } = new URL(request.url);
+  const { searchParams } = new URL(request.url);
   const query = querySchema.safeParse(Object.fromEntries(searchParams));
   if (!query.success) throw new Refusal("invalid", `The address has a fault. ${describeIssues(query.error)}`);
   const { wait, workspace, tools } = query.data;
@@ -51,7 +52,7 @@ export function visitOf(services: Services, caller: Caller, request: Request): V
     services,
     caller,
     tasks: services.tasks.as(caller),
-    origin: services.home.settings.server.publicUrl ?? origin,
+    origin: originOf(services.home.settings, request.url),
     takesLinks: (request.headers.get("mcp-protocol-version") ?? "") >= FIRST_VERSION_WITH_LINKS,
     waitSeconds: Math.min(wait, MAX_WAIT_SECONDS),
     ownNames: tools.flatMap((set) => TOOL_SETS[set] ?? DIRECT_TOOLS),

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { withDeadline } from "../../core/deadline.js";
 import type { TaskEvent } from "../../core/events.js";
 import { oneLine } from "../../core/text.js";
+import { describeProgress } from "../progress.js";
 import type { Call } from "./tool.js";
 import { MAX_WAIT_SECONDS } from "./visit.js";
 
@@ -39,9 +40,8 @@ export async function waitFor<State>(call: Call, { taskId, seconds, look, isOver
   });
 }
 
-function newsIn({ type, data }: TaskEvent): string | undefined {
-  if (type === "status") return oneLine(data.reason ?? `The task is ${data.status}`, 200);
-  if (type === "plan") return oneLine(`Plan: ${data.title}`, 200);
-  if (type === "step") return oneLine(`Step ${data.id} is ${data.status.replace("_", " ")}: ${data.title}`, 200);
-  return type === "tool_call" ? data.summary : undefined;
+function newsIn(event: TaskEvent): string | undefined {
+  const { type, data } = event;
+  const news = type === "status" ? (data.reason ?? `The task is ${data.status}`) : describeProgress(event);
+  return news && oneLine(news.split("\n", 1)[0] ?? "", 200);
 }
