@@ -1,11 +1,12 @@
 // Who asks for something, and what they may do. Every front end brings its people into this one form.
+import { CHAT_BOTS } from "./chat.js";
 import { Refusal } from "./errors.js";
 import type { Resolution } from "./task.js";
 
 export const TOKEN_ROLES = ["admin", "user", "read-only", "webhook"] as const;
 export type TokenRole = (typeof TOKEN_ROLES)[number];
 
-export const FRONT_ENDS = ["api", "page", "mcp", "a2a", "slack", "wecom"] as const;
+export const FRONT_ENDS = ["api", "page", "mcp", "a2a", ...CHAT_BOTS] as const;
 export type FrontEnd = (typeof FRONT_ENDS)[number];
 
 /** Who did something, as it is recorded. */

@@ -1,5 +1,15 @@
-export const CHAT_SERVICES = ["slack", "wecom", "wecom-webhook"] as const;
-export type ChatService = (typeof CHAT_SERVICES)[number];
+/**
+ * The services in which Tenax is a bot. Each has a section in the settings, and connects with these keys of it, which
+ * are here by their names in code. All but an `_id` are secret.
+ */
+export const BOT_KEYS = {
+  slack: { botToken: "bot_token", appToken: "app_token" },
+  wecom: { botId: "bot_id", secret: "secret" },
+} as const;
+export type ChatBot = keyof typeof BOT_KEYS;
+export const CHAT_BOTS = Object.keys(BOT_KEYS) as ChatBot[];
+
+export type ChatService = ChatBot | "wecom-webhook";
 
 /** On a task that was started in a chat. Its value is the chat's name, such as "slack:C0123". */
 export const CHAT_LABEL = "chat";

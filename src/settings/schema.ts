@@ -5,7 +5,7 @@ import { parseRule } from "../core/approval-rules.js";
 import { faultOfAllowed, HOST_RULE_FORMS, parseHostRule } from "../core/hosts.js";
 import { EFFORTS, ROLES } from "../core/roles.js";
 import { browserSchema } from "./browser.js";
-import { slackSchema, wecomSchema } from "./chat.js";
+import { chatSections } from "./chat.js";
 import { knowledgeSchema } from "./knowledge.js";
 import { searchSchema } from "./search.js";
 
@@ -163,8 +163,7 @@ export const fileSchema = z.strictObject({
   hertzbeat: opsServers,
   prometheus: opsServers,
   alerts: section(alertsSchema),
-  slack: section(slackSchema),
-  wecom: section(wecomSchema),
+  ...chatSections,
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
   retention: section(retentionSchema),

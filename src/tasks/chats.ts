@@ -1,5 +1,5 @@
 // Ties a task to the chat that it reports to.
-import { parseChatName } from "../core/chat.js";
+import { CHAT_BOTS, parseChatName } from "../core/chat.js";
 import { Refusal } from "../core/errors.js";
 import { clip } from "../core/text.js";
 import { chatServicesOf } from "../settings/chat.js";
@@ -15,9 +15,10 @@ export function checkChat(settings: Pick<Settings, "chat">, chat: string): void 
   );
   if (listed.includes(chat)) return;
   const known = listed.length > 0 ? `They list ${listed.slice(0, MAX_NAMED).join(", ")}` : "They list none";
+  const sections = CHAT_BOTS.map((bot) => `[${bot}]`).join(" or ");
   throw new Refusal(
     "invalid",
-    `chat: the settings do not list ${JSON.stringify(clip(chat, 100))}. ${known}. Add it to groups or users under [slack] or [wecom], or to [wecom.webhooks].`,
+    `chat: the settings do not list ${JSON.stringify(clip(chat, 100))}. ${known}. Add it to groups or users under ${sections}, or to [wecom.webhooks].`,
   );
 }
 

@@ -238,7 +238,10 @@ export class Teller {
   private get heading(): string | undefined {
     const { id, spec } = this.task;
     if (this.isCurrent || this.place.thread) return undefined;
-    return `**${oneLine(spec.prompt.trim().split("\n", 1)[0] ?? "", 120).replaceAll("*", "")}**\n${this.words.task(id)}`;
+    const title = oneLine(spec.prompt.trim().split("\n", 1)[0] ?? "", 120).replaceAll("*", "");
+    // Whoever answers or approves a report should know whose task that serves.
+    const owner = spec.chat !== undefined && spec.owner ? ` · ${texts.code(spec.owner, 80)}` : "";
+    return `**${title}**\n${this.words.task(id)}${owner}`;
   }
 
   private get howToReply(): string | undefined {

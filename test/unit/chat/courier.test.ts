@@ -157,6 +157,15 @@ test("a report tells only questions and results, and a reply in its thread goes 
   expect(rig.sent.slice(-2)).toMatchObject([{ kind: "show" }, { text: "Fine too.", place: { thread: "t1" } }]);
 });
 
+test("a user's report says whose it is", async () => {
+  const rig = await gatewayWith();
+  const lin = rig.tasks.as({ name: "lin-agent", user: "lin", via: "mcp", role: "user", mayApprove: false });
+  const { id } = await lin.create({ prompt: "Check", chat: "slack:ann" });
+  await rig.end(id, "Fine.");
+  await rig.quiet();
+  expect(rig.texts()).toEqual([`**Check**\nTask ${id} · \`lin\`\n\nFine.`]);
+});
+
 test("a report says how to answer where there are no threads, and where the service only sends", async () => {
   for (const [traits, hint] of [
     [{}, "begin your message with"],
