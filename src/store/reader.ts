@@ -99,6 +99,12 @@ export class JournalReader {
     }
   }
 
+  /** Whether `once` has made the change with this key. */
+  async hasApplied(taskId: string, key: string): Promise<boolean> {
+    const rows = this.db.selectFrom("applied").select("key").where("task_id", "=", taskId);
+    return (await rows.where("key", "=", key).executeTakeFirst()) !== undefined;
+  }
+
   async findByKey(idempotencyKey: string): Promise<{ task_id: string; digest: string | null } | undefined> {
     return this.db
       .selectFrom("requests")

@@ -1,6 +1,7 @@
 // Named tokens. Each is 192 random bits, so a plain hash is enough to keep it from whoever reads the journal.
 import { createHash, randomBytes } from "node:crypto";
 import {
+  ANY_TOKEN,
   hasExpired,
   type IssuedToken,
   MAX_TOKENS,
@@ -87,7 +88,8 @@ export class TokenStore {
   }
 }
 
-const noSuchToken = (name: string) => `There is no token named ${JSON.stringify(clip(name, 100))}`;
+const noSuchToken = (name: string) =>
+  `There is no token named ${JSON.stringify(clip(name.replace(ANY_TOKEN, "[redacted]"), 100))}`;
 
 function toToken({ name, role, user_name, approves, created_at, expires_at }: TokenTables["tokens"]): Token {
   return { name, role, user: user_name, approves, createdAt: created_at, expiresAt: expires_at ?? undefined };

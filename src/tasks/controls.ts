@@ -27,6 +27,8 @@ const RESPONSES: Record<PendingItem["kind"], { takes: string[]; advice: string }
   plan: APPROVAL,
 };
 
+export const saidKeyOf = (key: string): string => `said/${sha256(key)}`;
+
 /**
  * With a key, what a person said may be sent again when the reply to it was lost. Messages and answers share their
  * keys, because a question may have come or gone by then.
@@ -38,7 +40,7 @@ export async function onceFor(
   make: () => Promise<void>,
 ): Promise<void> {
   if (key === undefined) return make();
-  const first = await change.once(`said/${sha256(key)}`, () => make().then(() => sha256(said)));
+  const first = await change.once(saidKeyOf(key), () => make().then(() => sha256(said)));
   if (first !== sha256(said)) throw new Refusal("conflict", "This Idempotency-Key was used for something else.");
 }
 

@@ -20,6 +20,7 @@ import {
   requestNewPlan,
   resolvePending,
   resume,
+  saidKeyOf,
   sendMessage,
   steerStep,
 } from "./controls.js";
@@ -98,6 +99,12 @@ export class TaskService {
 
   send(id: string, text: string, idempotencyKey?: string): Promise<Task> {
     return this.control(id, (change) => onceFor(change, idempotencyKey, text, () => sendMessage(change, text)));
+  }
+
+  /** Whether the task has taken a message or a response with this key. */
+  async hasHeard(id: string, idempotencyKey: string): Promise<boolean> {
+    await this.load(id);
+    return this.home.journal.hasApplied(id, saidKeyOf(idempotencyKey));
   }
 
   async resolve(id: string, pendingId: string, resolution: Resolution, idempotencyKey?: string): Promise<Task> {
@@ -243,7 +250,8 @@ export class TaskService {
     return {
       ...publicTask(task),
       ...(reason && { status: "waiting", reason }),
-      temporalUrl: this.temporalUrl(task.id),
+      // Temporal's page shows everybody's tasks.
+      temporalUrl: this.scope === undefined ? this.temporalUrl(task.id) : undefined,
     };
   }
 }

@@ -6,6 +6,7 @@ import { sharedTenax } from "../support/fixtures.js";
 import { hasVenv, pythonWith } from "../support/python.js";
 import { ask, bash, plan, terminate } from "../support/scripted-model.js";
 import { awaitFile, ROOT, TOKEN } from "../support/tenax.js";
+import { addToken } from "../support/tokens.js";
 
 const tenax = sharedTenax();
 const GREETS = {
@@ -112,7 +113,7 @@ test("a cancel stops a task, and an ended one cannot be cancelled", async () => 
 test("a caller may deny a call, and not approve it", async () => {
   const { prompt, of } = tenax.model.script({ root: [bash("touch made"), "It was denied."] });
   const asked = await say(prompt, { metadata: { tenax: { approvals: "ask" } } });
-  expect(wordsOf(asked)).toContain("bash: touch made");
+  expect(wordsOf(asked)).toContain(`${tenax.url}/tasks/${asked.id}\n\nbash: touch made`);
   for (const yes of ["Approve", { data: { approve: true } }])
     expect((await rpc("SendMessage", message(yes, { taskId: asked.id }))).error.message).toContain("may not approve");
   const ended = await say({ data: { approve: false, reason: "Not today" } }, { taskId: asked.id });
@@ -152,6 +153,28 @@ test("a follow-up in a context is a new task with the conversation and the files
     first.id,
     "",
   ]);
+});
+
+test("another user reaches a task neither by its id nor by its context", async () => {
+  const [owner, other] = [await addToken(tenax), await addToken(tenax)];
+  const { prompt } = tenax.model.script({ root: () => "Hello." });
+  const { task } = (await rpc("SendMessage", message(prompt, { contextId: "c" }), owner.headers)).result;
+  const asOther = (method, params) => rpc(method, params, other.headers);
+  for (const method of ["GetTask", "SubscribeToTask", "CancelTask"])
+    expect((await asOther(method, { id: task.id })).error.code, method).toBe(-32001);
+  expect((await asOther("SendMessage", message("More.", { taskId: task.id }))).error.code).toBe(-32001);
+  expect(JSON.stringify((await asOther("ListTasks", {})).result)).not.toContain(task.id);
+  for (const contextId of ["c", task.id]) {
+    const { id } = (await asOther("SendMessage", message(prompt, { contextId }))).result.task;
+    expect(await other.client.get(id)).not.toHaveProperty("forkedFrom");
+  }
+});
+
+test("a message that is sent again does not write its file again", async () => {
+  const { id } = await say(tenax.model.script({ root: [ask("File?"), bash("echo 2 > n"), ask("More?")] }).prompt);
+  const withFile = message(["Here.", { raw: btoa("1\n"), filename: "n" }], { taskId: id });
+  for (const _again of [1, 2]) expect(wordsOf((await rpc("SendMessage", withFile)).result.task)).toBe("More?");
+  expect(tenax.read(id, "n")).toBe("2\n");
 });
 
 describe("bad input gets the protocol's own error, and starts nothing", () => {

@@ -37,6 +37,7 @@ describe("on the host", () => {
     expect(await names()).toEqual([...TASK_TOOLS, "bash", "job", "get_call"]);
     await expect(call("python_execute", { code: "1" })).rejects.toMatchObject({ code: -32602 });
     await expect(connectTo(tenax, { query: "?tools=shel" })).rejects.toThrow("shell");
+    await expect(connectTo(tenax, { query: "?tool=all" })).rejects.toThrow("Unrecognized key");
 
     const { requests } = await tenax.run({ root: ["Hello."] });
     const shown = requests[0].body.tools.find((tool) => tool.function.name === "bash").function;

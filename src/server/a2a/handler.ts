@@ -108,7 +108,7 @@ async function* closing(asking: Asking, id: string): AsyncGenerator<StreamRespon
     yield {
       payload: { $case: "artifactUpdate", value: { ...addressOf(task), artifact, append: false, lastChunk: true } },
     };
-  yield { payload: { $case: "statusUpdate", value: { ...addressOf(task), status: statusOf(task) } } };
+  yield { payload: { $case: "statusUpdate", value: { ...addressOf(task), status: statusOf(asking, task) } } };
 }
 
 const addressOf = (task: Task) => ({ taskId: task.id, contextId: contextOf(task), metadata: undefined });

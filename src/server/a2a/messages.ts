@@ -5,7 +5,7 @@ import { sha256 } from "../../computer/hash.js";
 import { Turns } from "../../computer/turns.js";
 import { Refusal, unlessGone } from "../../core/errors.js";
 import { objectOf } from "../../core/json.js";
-import type { NewTask, PendingItem, Resolution, Task } from "../../core/task.js";
+import type { NewTask, PendingItem, Resolution } from "../../core/task.js";
 import { paragraphs } from "../../core/text.js";
 import { messageSchema, newTaskSchema, parseRequest, resolutionSchema } from "../../tasks/requests.js";
 import type { TaskService } from "../../tasks/service.js";
@@ -17,7 +17,7 @@ export interface Sender {
 }
 
 const MESSAGE_LABEL = "a2a-message";
-const starts = new Turns();
+const turns = new Turns();
 const DECISIONS = new Map([
   ["approve", true],
   ["yes", true],
@@ -35,9 +35,9 @@ export async function takeMessage(sender: Sender, request: SendMessageRequest): 
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
   // With its content, because clients written by hand send one id with everything.
   const key = sha256(JSON.stringify([sender.user, message, metadata])).slice(0, 32);
-  if (!message.taskId) return starts.take(key, () => start(sender, message, { ...metadata, ...message.metadata }, key));
-  await tell(sender, await sender.tasks.get(message.taskId), message, key);
-  return message.taskId;
+  return turns.take(key, () =>
+    message.taskId ? tell(sender, message, key) : start(sender, message, { ...metadata, ...message.metadata }, key),
+  );
 }
 
 async function start({ tasks, user }: Sender, message: Message, metadata: Record<string, unknown>, key: string) {
@@ -59,7 +59,9 @@ async function start({ tasks, user }: Sender, message: Message, metadata: Record
   return (await tasks.fork(last.id, { prompt: withNames(request), labels: request.labels, files: request.files })).id;
 }
 
-async function tell({ tasks }: Sender, task: Task, message: Message, key: string): Promise<void> {
+async function tell({ tasks }: Sender, message: Message, key: string): Promise<string> {
+  if (await tasks.hasHeard(message.taskId, key)) return message.taskId;
+  const task = await tasks.get(message.taskId);
   checkIsOpen(task);
   if (message.contextId && message.contextId !== contextOf(task))
     throw new Refusal("invalid", `message.contextId: the task's is ${JSON.stringify(contextOf(task))}.`);
@@ -67,9 +69,8 @@ async function tell({ tasks }: Sender, task: Task, message: Message, key: string
   const { text } = parseRequest(messageSchema, { text: withNames(content) });
   const { item, resolution } = responseIn(message, text, task.pending);
   for (const { path, base64 } of content.files) await tasks.writeFile(task.id, path, Buffer.from(base64, "base64"));
-  const taken = item && resolution ? tasks.resolve(task.id, item.id, resolution, key) : tasks.send(task.id, text, key);
-  // The key stands for the content too, so it has been used only if this very message was taken before.
-  await taken.catch((error) => (error instanceof Refusal && error.kind === "conflict") || Promise.reject(error));
+  await (item && resolution ? tasks.resolve(task.id, item.id, resolution, key) : tasks.send(task.id, text, key));
+  return task.id;
 }
 
 /** A data part may be the API's own response, with a `pendingId`. Words go to the item that the status showed. */

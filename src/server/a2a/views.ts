@@ -4,13 +4,13 @@ import { Refusal } from "../../core/errors.js";
 import type { StreamedEvent } from "../../core/events.js";
 import { hasEnded, type PendingItem, type Task } from "../../core/task.js";
 import { paragraphs } from "../../core/text.js";
+import { pageUrl } from "../addresses.js";
 import { describeProgress } from "../progress.js";
 import { artifactsOf, dataPart, textPart, type Viewer } from "./artifacts.js";
 
 export const CONTEXT_LABEL = "a2a-context";
 
 const HISTORY = { usual: 20, most: 1000 };
-const HOW_TO_DECIDE = 'Reply "approve" or "deny". If your token may not approve, a person must, in Tenax.';
 
 /** A task that came by another way is a context of its own. */
 export const contextOf = ({ id, labels }: Task) => labels[CONTEXT_LABEL] ?? id;
@@ -40,13 +40,17 @@ const messageOf = (task: Task, name: string | number, parts: Part[], role = Role
   ...{ metadata: undefined, extensions: [], referenceTaskIds: [] },
 });
 
-const describePending = ({ kind, text }: PendingItem) =>
-  kind === "question" ? text : `This needs approval. ${HOW_TO_DECIDE}\n\n${text}`;
+const describePending = ({ kind, text }: PendingItem, page: string) =>
+  kind === "question"
+    ? text
+    : `This needs approval. Reply "approve" or "deny". If your token may not approve, a person must, at ${page}\n\n${text}`;
 
-export function statusOf(task: Task): TaskStatus {
+export function statusOf({ origin }: Viewer, task: Task): TaskStatus {
   const { status, pending, reason, endedAt, usage } = task;
   const [item] = pending;
-  const words = item ? describePending(item) : paragraphs(reason, status === "blocked" && "Send a message to go on.");
+  const words = item
+    ? describePending(item, pageUrl(origin, task.id))
+    : paragraphs(reason, status === "blocked" && "Send a message to go on.");
   const parts = [textPart(words), ...(item ? [dataPart({ pending })] : [])];
   const message = words ? messageOf(task, item?.id ?? `${status}-${usage.turns}`, parts) : undefined;
   return { state: stateOf(task), message, timestamp: endedAt };
@@ -76,7 +80,7 @@ export async function viewOf(
   return {
     id: task.id,
     contextId: contextOf(task),
-    status: statusOf(task),
+    status: statusOf(viewer, task),
     artifacts: artifacts === "none" ? [] : await artifactsOf(viewer, task, artifacts),
     history: said.flatMap(({ id, event: { type, data } }) =>
       type === "message" && data.text

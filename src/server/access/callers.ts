@@ -81,9 +81,9 @@ function callerOf({ token, isGuest }: Credential, via: FrontEnd): Caller {
 }
 
 function unauthorized(wasGiven: boolean, isHook: boolean): Response {
-  const fault = wasGiven ? "The token is wrong, revoked or expired" : "The header Authorization: Bearer is missing";
+  const fault = wasGiven ? "The token is wrong, revoked or expired" : "No token came as Authorization: Bearer TOKEN";
   const advice = isHook
     ? "Give the sender [alerts] token, or one from `tenax token add NAME --role webhook`."
-    : 'Use one from `tenax token add`, or the server\'s TENAX_TOKEN, which if unset is in the file "token" in its home.';
+    : 'Use a token from `tenax token add`, or the server\'s TENAX_TOKEN, which if unset is in the file "token" in its home.';
   return problem(401, `${fault}. ${advice}`, { "www-authenticate": "Bearer" });
 }

@@ -5,6 +5,7 @@ import type { CallId, CallResult, OfferedTool } from "../../core/direct-calls.js
 import { objectOf } from "../../core/json.js";
 import { DirectCalls } from "../../tasks/direct-calls.js";
 import { parseRequest } from "../../tasks/requests.js";
+import { FILE_TEMPLATE } from "./resources.js";
 import { adviceOnPending } from "./results.js";
 import { type Call, inputSchemaOf, jsonResult, type McpTool, mcpTool, withOwnNames } from "./tool.js";
 import { type Visit, workspaceName } from "./visit.js";
@@ -20,7 +21,8 @@ const PLACE_PROPERTIES = z.toJSONSchema(placeSchema).properties;
 
 export const OWN_TOOLS_INSTRUCTIONS =
   "The tools such as bash run in Tenax's sandbox, not on your machine. Their calls share a workspace and a shell, " +
-  "and run one at a time. One that takes long or needs approval gives a callId for get_call.";
+  "and run one at a time. One that takes long or needs approval gives a callId for get_call. " +
+  `The files that they make, such as charts, are the resources ${FILE_TEMPLATE.uriTemplate}.`;
 
 export async function ownTools({ services, ownNames }: Visit): Promise<McpTool[]> {
   if (ownNames.length === 0) return [];

@@ -16,7 +16,7 @@ const FIRST_VERSION_WITH_LINKS = "2025-06-18";
 
 export const workspaceName = z.string().min(1).max(1000);
 
-const querySchema = z.object({
+const querySchema = z.strictObject({
   wait: z.coerce.number().min(0).default(DEFAULT_WAIT_SECONDS),
   workspace: workspaceName.default("default"),
   tools: z

@@ -63,6 +63,14 @@ describe.concurrent("the connection", () => {
     context.expect(logged).toEqual([context.expect.stringContaining(`Slack refuses slack.${name} (invalid_auth)`)]);
   });
 
+  test("names an app_token that lacks its scope", async (context) => {
+    const { slack, listen, logged } = await open(context);
+    slack.fail("apps.connections.open", "missing_scope");
+    listen();
+    await slack.connected();
+    context.expect(logged[0]).toContain("Slack refuses slack.app_token (missing_scope)");
+  });
+
   test("goes through the company's proxy and trusts its authority, as files do", async (context) => {
     const host = "slack.example.test";
     const make = `req -x509 -newkey rsa:2048 -nodes -keyout - -subj /CN=test -addext subjectAltName=DNS:${host}`;

@@ -42,11 +42,13 @@ export async function stayConnected(line: Line): Promise<void> {
         waitMs = 0;
       });
     } catch (error) {
-      const problem = isBadToken(error)
+      // An app-level token may have been made without connections:write.
+      const isRefused = isBadToken(error) || reasonOf(error) === "missing_scope";
+      const problem = isRefused
         ? `Slack refuses slack.${token} (${reasonOf(error)}). Correct it, and start Tenax again.`
         : "Slack cannot be reached. Tenax keeps trying.";
       if (problem !== reported && !signal.aborted)
-        log[isBadToken(error) ? "error" : "warn"]({ cause: oneLine(messageOf(rootCause(error)), 200) }, problem);
+        log[isRefused ? "error" : "warn"]({ cause: oneLine(messageOf(rootCause(error)), 200) }, problem);
       reported = problem;
       askedMs = retryAfterMsOf(error);
     }
