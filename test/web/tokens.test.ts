@@ -49,3 +49,16 @@ test("a read-only token sees a task, and is offered nothing that would change it
   await inspect(page, "read-only");
   await tenax.client.cancel(id);
 });
+
+test("a user is told why they cannot approve, and why a task may be missing", async ({ page, tenax }) => {
+  const { name, client } = await addToken(tenax, { approves: "nowhere" });
+  const { prompt } = tenax.model.script({ root: [bash("touch a"), "Done."] });
+  const { id } = await client.create({ prompt, approvals: "ask" });
+  await page.goto((await tenax.client.session.makeLink({ token: name })).url);
+  await page.goto(`${tenax.url}/tasks/${id}`);
+  await expect(page.locator("[data-pending]")).toContainText("Your token may not approve");
+  await expect(page.locator("[data-pending]")).not.toContainText("Always");
+  await client.cancel(id);
+  await page.goto(`${tenax.url}/tasks/${(await tenax.submit({ root: ["Done."] })).id}`);
+  await expect(page.getByRole("main")).toContainText("another user's");
+});

@@ -31,7 +31,8 @@ interface Props {
 export function Pending({ item, place }: Props & { place?: string }) {
   const t = useWords(words);
   const heading = useId();
-  const Form = useRights().change ? FORMS[item.kind] : Request;
+  const { change, approve } = useRights();
+  const Form = change ? FORMS[item.kind] : Request;
   return (
     <section className={css.pending} aria-labelledby={heading} tabIndex={-1} data-pending>
       <Group gap={8}>
@@ -45,6 +46,11 @@ export function Pending({ item, place }: Props & { place?: string }) {
         )}
       </Group>
       <Form item={item} />
+      {change && !approve && item.kind !== "question" && (
+        <Text size="xs" c="dimmed">
+          {t.mayNotApprove}
+        </Text>
+      )}
     </section>
   );
 }
@@ -103,6 +109,7 @@ function Question({ item }: Props) {
 
 function Approval({ item }: Props) {
   const t = useWords(words);
+  const { approve } = useRights();
   const { text, setText, respond, error, isBusy } = useResponse(item);
   return (
     <>
@@ -134,7 +141,7 @@ function Approval({ item }: Props) {
           {t.deny}
         </Button>
       </Group>
-      {item.always && (
+      {item.always && approve && (
         <Text size="xs" c="dimmed">
           {t.always}{" "}
           <Code>
