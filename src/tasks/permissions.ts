@@ -22,11 +22,13 @@ type Asked = Pick<NewTask, "agent" | "budget">;
 export function checkMayRequest(
   home: OpenHome,
   caller: Caller,
-  { repo, ...asked }: Asked & Pick<NewTask, "repo">,
+  { repo, network = "none", ...asked }: Asked & Pick<NewTask, "repo" | "network">,
 ): void {
   checkMayChange(caller);
   for (const [kind, most] of excessOf(home, asked))
     checkMayDelegate(caller, `ask for a budget over ${formatAmount(kind, most)}. The task will ask a person for more`);
+  if (network !== "none" && home.settings.network.isClosedByDefault)
+    checkMayDelegate(caller, "open the network, which the settings close by default");
   if (caller.role === "admin" || repo === undefined) return;
   const source = parseSource(repo);
   if ("folder" in source || source.protocol === "file") checkIsAdmin(caller, "give a folder on the server as a repo");

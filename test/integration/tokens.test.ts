@@ -12,7 +12,9 @@ import { awaitFile } from "../support/tenax.js";
 import { addToken } from "../support/tokens.js";
 import { until } from "../support/wait.js";
 
-const tenax = sharedTenax({ toml: '[approvals]\nask = ["bash(touch risky*)"]\ndeny = ["bash(touch never)"]' });
+const tenax = sharedTenax({
+  toml: '[network]\ndefault = "none"\n[approvals]\nask = ["bash(touch risky*)"]\ndeny = ["bash(touch never)"]',
+});
 const refused = (promise, status) => expect(promise).rejects.toMatchObject({ status });
 const cookieFrom = async (link) => (await fetch(link, { redirect: "manual" })).headers.get("set-cookie")?.split(";")[0];
 const sessionWith = (cookie, { url } = tenax) => fetch(`${url}/v1/session`, { headers: { cookie } });
@@ -236,6 +238,15 @@ test("a token that may not approve can lower a task's budget, and not raise it",
   await tenax.ended(id);
   expect((await client.fork(id, {})).budget).toMatchObject({ usd: 10, turns: 5 });
   expect((await person.client.fork(id, {})).budget).toMatchObject({ usd: 11, turns: 5 });
+});
+
+test("a token that may not approve cannot open a network that is closed by default", async () => {
+  const { client } = await addToken(tenax, { approves: "nowhere" });
+  const { prompt } = tenax.model.script({ root: () => "Done." });
+  for (const network of ["public", { allow: [] }])
+    await expect(client.create({ prompt, network })).rejects.toThrow("may not open the network");
+  expect((await client.create({ prompt, network: "none" })).prompt).toBe(prompt);
+  expect((await (await addToken(tenax)).client.create({ prompt, network: "public" })).prompt).toBe(prompt);
 });
 
 test("a token that may not approve has no way round that", async () => {
