@@ -55,6 +55,8 @@ export interface Settings extends ModelsSettings {
   budget: Partial<Budget>;
   /** `url` is for clients: a server that is not this home's own. `publicUrl` is where browsers reach this one. */
   server: { host: string; port?: number; token?: string; url?: string; publicUrl?: string };
+  /** PostgreSQL, for a cluster. Default: SQLite files in the home. */
+  databaseUrl?: string;
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -149,6 +151,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
         ? parseOrigin("TENAX_PUBLIC_URL", env("TENAX_PUBLIC_URL"))
         : parseOrigin(`${file.placeOf("server", "public_url")}: server.public_url`, server.public_url),
     },
+    databaseUrl: env("TENAX_DATABASE_URL"),
     temporal: {
       address: env("TEMPORAL_ADDRESS"),
       program: env("TENAX_TEMPORAL_PROGRAM") ?? temporal.program,
