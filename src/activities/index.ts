@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
-import { messageOf, Refusal } from "../core/errors.js";
+import { isOutage, messageOf, Refusal } from "../core/errors.js";
 import { type Activities, isPending } from "../core/protocol.js";
 import { isDiskFull } from "../store/disk.js";
 import { act } from "./act.js";
@@ -36,7 +36,8 @@ export function createActivities(given: Omit<Dependencies, "windows">): Activiti
         });
       } catch (error) {
         signal.throwIfAborted();
-        const nonRetryable = error instanceof Refusal || (number >= LAST_ATTEMPT && !isDiskFull(error));
+        const mayPass = isDiskFull(error) || isOutage(error);
+        const nonRetryable = error instanceof Refusal || (number >= LAST_ATTEMPT && !mayPass);
         throw ApplicationFailure.create({ message: dependencies.journal.redact(messageOf(error)), nonRetryable });
       } finally {
         clearInterval(heartbeat);

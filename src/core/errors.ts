@@ -1,4 +1,4 @@
-export type RefusalKind = "invalid" | "forbidden" | "not_found" | "conflict" | "too_large" | "no_room";
+export type RefusalKind = "invalid" | "forbidden" | "not_found" | "conflict" | "too_large" | "no_room" | "unavailable";
 
 /** A request that cannot be carried out as it stands. Its message names the cause, for a person or a model. */
 export class Refusal extends Error {
@@ -30,6 +30,18 @@ export function unlessOver(error: unknown): undefined {
 export class SetupError extends Error {
   override readonly name = "SetupError";
 }
+
+/** The database cannot be used at the moment. Nothing was stored, and a later try may work. */
+export class Unavailable extends Error {
+  override readonly name = "Unavailable";
+}
+
+/** The database went away during a commit, so the change may have been stored. */
+export class Unconfirmed extends Error {
+  override readonly name = "Unconfirmed";
+}
+
+export const isOutage = (error: unknown): boolean => error instanceof Unavailable || error instanceof Unconfirmed;
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -3,7 +3,7 @@
 import { STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { HTTPException } from "hono/http-exception";
-import { Refusal, type RefusalKind } from "../core/errors.js";
+import { isOutage, messageOf, Refusal, type RefusalKind } from "../core/errors.js";
 import type { Log } from "../settings/log.js";
 import { isDiskFull } from "../store/disk.js";
 
@@ -14,6 +14,7 @@ const STATUS_OF: Record<RefusalKind, number> = {
   conflict: 409,
   too_large: 413,
   no_room: 507,
+  unavailable: 503,
 };
 
 export function problem(status: number, detail: string, headers: Record<string, string> = {}): Response {
@@ -39,6 +40,7 @@ export const INTERNAL_FAULT = "Tenax could not carry the request out. Its log ha
 /** What a caller is told of an error, in any protocol. A fault of Tenax's own gives nothing, and goes to the log. */
 export function refusalFor(error: unknown, log: Log): Refusal | undefined {
   if (error instanceof Refusal) return error;
+  if (isOutage(error)) return new Refusal("unavailable", messageOf(error));
   if (isDiskFull(error)) return new Refusal("no_room", "The server's disk is full, and nothing was stored.");
   log.error({ err: error }, "A request failed.");
   return undefined;
@@ -47,5 +49,6 @@ export function refusalFor(error: unknown, log: Log): Refusal | undefined {
 export function problemOf(error: Error, log: Log): Response {
   if (error instanceof HTTPException) return problem(error.status, error.message);
   const refusal = refusalFor(error, log);
-  return refusal ? problem(STATUS_OF[refusal.kind], refusal.message) : problem(500, INTERNAL_FAULT);
+  if (!refusal) return problem(500, INTERNAL_FAULT);
+  return problem(STATUS_OF[refusal.kind], refusal.message, refusal.kind === "unavailable" ? { "retry-after": "1" } : {});
 }

@@ -8,7 +8,7 @@ import type { OwnTool } from "../core/own-tool.js";
 import { type AlertSettings, readAlerts } from "./alerts.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type ChatSettings, readChat } from "./chat.js";
-import { type Database, passwordsOf, readDatabases } from "./databases.js";
+import { type Database, parseDatabaseUrl, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
 import { Home } from "./home.js";
 import { type KnowledgeSettings, readKnowledge } from "./knowledge.js";
@@ -120,6 +120,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const knowledge = readKnowledge(file.values.knowledge, file.placeOf, env, configPath);
   const beside = (path: string) => resolve(dirname(configPath), path.replace(/^~(?=\/|$)/, homedir()));
   const databases = readDatabases(file, env);
+  const databaseUrl = parseDatabaseUrl(env("TENAX_DATABASE_URL"));
   const opsServers = readOpsServers(file, env);
   const alerts = readAlerts(file, env);
   const chat = readChat(file, env);
@@ -151,7 +152,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
         ? parseOrigin("TENAX_PUBLIC_URL", env("TENAX_PUBLIC_URL"))
         : parseOrigin(`${file.placeOf("server", "public_url")}: server.public_url`, server.public_url),
     },
-    databaseUrl: env("TENAX_DATABASE_URL"),
+    databaseUrl,
     temporal: {
       address: env("TEMPORAL_ADDRESS"),
       program: env("TENAX_TEMPORAL_PROGRAM") ?? temporal.program,
@@ -205,6 +206,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       ...search.secrets,
       ...knowledge.secrets,
       ...databases.flatMap(passwordsOf),
+      ...(databaseUrl ? [...passwordsOf({ url: databaseUrl }), env("PGPASSWORD")] : []),
       ...opsServers.flatMap(secretsOfServer),
       ...network.secrets.map(({ value }) => value),
     ],

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import { required } from "./columns.js";
+import { isPostgres } from "./dialect.js";
 
 export interface AlertTables {
   /** One firing of one alert. The row outlives its task, so that a repeat is still known. */
@@ -34,6 +35,8 @@ export async function createAlertTables<Schema>(db: Kysely<Schema>): Promise<voi
     .addColumn("is_resolved", "integer", required)
     .addColumn("heard_at", "text", required)
     .execute();
+  // The order of arrival, which SQLite keeps by itself.
+  if (isPostgres(db)) await db.schema.alterTable("alerts").addColumn("rowid", "bigserial").execute();
   for (const column of ["state", "task_id", "started_at"])
     await db.schema.createIndex(`alerts_by_${column}`).on("alerts").column(column).execute();
 }

@@ -100,9 +100,9 @@ export class AlertStore {
     return this.access.db
       .selectFrom("alerts")
       .select([
-        sql<number>`total(chars > 0)`.as("quoted"),
-        sql<number>`total(chars)`.as("chars"),
-        sql<number>`total(is_resolved = 0)`.as("firing"),
+        sql<number>`count(*) filter (where chars > 0)`.as("quoted"),
+        sql<number>`coalesce(sum(chars), 0)`.as("chars"),
+        sql<number>`count(*) filter (where is_resolved = 0)`.as("firing"),
       ])
       .where("task_id", "=", taskId)
       .executeTakeFirstOrThrow();

@@ -1,6 +1,8 @@
 // Work on all the rows of a task. SQLite runs on the event loop, so it goes in batches, with a turn between them.
+// The task must be locked, because in PostgreSQL a row that changes gets another address.
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Kysely, type RawBuilder, sql } from "kysely";
+import { isPostgres } from "./dialect.js";
 import type { Schema } from "./schema.js";
 
 /** With their columns but `task_id`. */
@@ -20,12 +22,16 @@ async function inBatches(
   statement: (batch: RawBuilder<unknown>) => RawBuilder<unknown>,
 ) {
   const size = table === "images" ? 4 : 200;
+  const address = sql.ref(isPostgres(db) ? "ctid" : "rowid");
   const { rows } = await sql<{
-    row: number;
-  }>`select rowid as row from ${sql.table(table)} where task_id = ${taskId}`.execute(db);
+    row: number | string;
+  }>`select ${address} as row from ${sql.table(table)} where task_id = ${taskId}`.execute(db);
   for (let from = 0; from < rows.length; from += size) {
-    const batch = JSON.stringify(rows.slice(from, from + size).map(({ row }) => row));
-    await statement(sql`rowid in (select value from json_each(${batch}))`).execute(db);
+    const batch = rows.slice(from, from + size).map(({ row }) => row);
+    const among = isPostgres(db)
+      ? sql`= any(${batch})`
+      : sql`in (select value from json_each(${JSON.stringify(batch)}))`;
+    await statement(sql`${address} ${among}`).execute(db);
     await nextTurn();
   }
 }

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { DEFAULT_BUDGET } from "../core/budget.js";
-import { Refusal } from "../core/errors.js";
+import { Refusal, Unavailable } from "../core/errors.js";
 import type { EventDraft } from "../core/events.js";
 import type { Delta } from "../core/live-text.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
@@ -10,13 +10,17 @@ import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
 import type { Access } from "./access.js";
 import { copyRows, deleteRows } from "./bulk.js";
+import { lock } from "./dialect.js";
 import { Disk, isDiskFull } from "./disk.js";
 import type { Past } from "./history.js";
 import { migrate } from "./migrations.js";
+import type { Postgres } from "./postgres.js";
 import { JournalReader } from "./reader.js";
 import type { Schema } from "./schema.js";
 import { openSqlite, shrink } from "./sqlite.js";
+import { selectTaskToChange } from "./statements.js";
 import { type Encode, TaskChange } from "./task-change.js";
+import { transact } from "./transaction.js";
 import { type News, Viewers } from "./viewers.js";
 
 export interface IdempotencyKey {
@@ -25,42 +29,70 @@ export interface IdempotencyKey {
   digest: string;
 }
 
+interface Parts extends Pick<Journal, "id" | "redact" | "places"> {
+  db: Kysely<Schema>;
+  /** The same as `db`, if that is PostgreSQL. */
+  postgres?: Postgres<Schema>;
+  path: string;
+  viewers: Viewers;
+}
+
 const VACANCY = "a place is free";
-const FULL_DISK_RETRY_MS = 1000;
+const RETRY_MS = 1000;
+
+async function openShared(url: string): Promise<Postgres<Schema>> {
+  const { openPostgres } = await import("./postgres.js");
+  const slow = await openPostgres<Schema>(url, "slow");
+  await migrate(slow).finally(() => slow.destroy());
+  return openPostgres(url);
+}
 
 /** Everything that was said and done in every task. Secrets are masked on the way in. */
 export class Journal extends JournalReader {
   private readonly encode: Encode = (value) => redactedJson(value, this.redact);
 
+  /** Tells this journal from any other that shares its Temporal namespace. */
+  readonly id: string;
+  readonly redact: Redact;
+  readonly disk: Disk;
+  /** How many tasks may run at once. */
+  readonly places: number;
+  /** Whether it is in PostgreSQL, where other machines may use it too. */
+  readonly isShared: boolean;
+  private readonly viewers: Viewers;
+
   private constructor(
-    db: Kysely<Schema>,
-    private readonly path: string,
-    /** Tells this journal from any other that shares its Temporal namespace. */
-    readonly id: string,
-    readonly redact: Redact,
-    readonly disk: Disk,
-    /** How many tasks may run at once. */
-    readonly places: number,
-    private readonly viewers = new Viewers(redact),
-    private readonly waitsForRoom = false,
+    private readonly parts: Parts,
+    private readonly waits = false,
   ) {
-    super(db);
+    super(waits && parts.postgres ? parts.postgres.patient() : parts.db);
+    this.id = parts.id;
+    this.redact = parts.redact;
+    this.disk = new Disk(dirname(parts.path));
+    this.places = parts.places;
+    this.isShared = parts.postgres !== undefined;
+    this.viewers = parts.viewers;
   }
 
-  static async open(path: string, redact: Redact, places = Number.POSITIVE_INFINITY): Promise<Journal> {
-    const db = await openSqlite<Schema>(path);
-    await migrate(db);
+  /** With the URL of a PostgreSQL database it is there, and `path` only says which disk to watch. */
+  static async open(path: string, redact: Redact, places = Number.POSITIVE_INFINITY, url?: string): Promise<Journal> {
+    const postgres = url === undefined ? undefined : await openShared(url);
+    const db = postgres ?? (await openSqlite<Schema>(path));
+    if (!postgres) await migrate(db);
     const { value } = await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirstOrThrow();
-    return new Journal(db, path, value, redact, new Disk(dirname(path)), places);
+    return new Journal({ db, postgres, path, id: value, redact, places, viewers: new Viewers(redact) });
   }
 
   get access(): Access {
     return { db: this.db, write: (make) => this.write(make), encode: this.encode };
   }
 
-  /** The same journal, for a worker: on a full disk its writes wait, so that no reply or result is thrown away. */
+  /**
+   * The same journal, for a worker: it waits while the disk is full or the database is away, so that no reply or
+   * result is thrown away.
+   */
   patient(): Journal {
-    return new Journal(this.db, this.path, this.id, this.redact, this.disk, this.places, this.viewers, true);
+    return new Journal(this.parts, true);
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
@@ -71,6 +103,7 @@ export class Journal extends JournalReader {
     more?: (change: TaskChange) => Promise<void>,
   ): Promise<boolean> {
     return this.write(async (db) => {
+      if (idempotency) await lock(db, `key/${idempotency.key}`);
       if (idempotency && (await new JournalReader(db).findByKey(idempotency.key))) return false;
       const change = await this.insertTask(db, id, spec, idempotency);
       await change.post("task");
@@ -92,7 +125,8 @@ export class Journal extends JournalReader {
     const { task, afterEvent } = spec.forkedFrom;
     return this.write(async (db) => {
       const reader = new JournalReader(db);
-      const past = await reader.historyOf(task).pastAt(afterEvent, (await reader.load(task)).state);
+      const { state } = await reader.load(task, { locks: true });
+      const past = await reader.historyOf(task).pastAt(afterEvent, state);
       const change = await this.insertTask(db, id, spec, undefined, past);
       await copyRows(db, task, id, afterEvent);
       await more(change);
@@ -106,7 +140,8 @@ export class Journal extends JournalReader {
     make: (change: TaskChange) => T | Promise<T>,
   ): Promise<{ result: T; task: TaskRecord }> {
     const outcome = await this.write(async (db) => {
-      const change = new TaskChange(db, this.encode, await new JournalReader(db).load(taskId), this.places);
+      const task = await new JournalReader(db).load(taskId, { locks: true });
+      const change = new TaskChange(db, this.encode, task, this.places);
       const result = await make(change);
       await change.save();
       return { result, task: change.task, before: change.loaded.status, events: change.emitted };
@@ -136,14 +171,17 @@ export class Journal extends JournalReader {
   }
 
   async remove(taskId: string): Promise<void> {
-    await this.write((db) => deleteRows(db, taskId));
+    await this.write(async (db) => {
+      await selectTaskToChange(db, { id: taskId });
+      await deleteRows(db, taskId);
+    });
     this.viewers.tellRemoved(taskId);
     await this.compact();
   }
 
   /** Empties the write-ahead log into the file, and gives unused room back to the file system. */
-  compact(): Promise<void> {
-    return shrink(this.path);
+  async compact(): Promise<void> {
+    if (!this.isShared) await shrink(this.parts.path);
   }
 
   /** Hands live text to this process's viewers, without storing it. */
@@ -167,7 +205,7 @@ export class Journal extends JournalReader {
   }
 
   close(): Promise<void> {
-    return this.db.destroy();
+    return this.parts.db.destroy();
   }
 
   private async insertTask(
@@ -220,12 +258,13 @@ export class Journal extends JournalReader {
   private async write<T>(make: (db: Kysely<Schema>) => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        return await this.db.transaction().execute(make);
+        return await transact(this.db, make);
       } catch (error) {
-        if (!isDiskFull(error)) throw error;
-        if (this.disk.spendReserve()) continue;
-        if (!this.waitsForRoom) throw new Refusal("no_room", `Nothing was stored. ${this.disk.advice}`);
-        await sleep(FULL_DISK_RETRY_MS, undefined, { ref: false });
+        if (isDiskFull(error)) {
+          if (this.disk.spendReserve()) continue;
+          if (!this.waits) throw new Refusal("no_room", `Nothing was stored. ${this.disk.advice}`);
+        } else if (!(this.waits && error instanceof Unavailable)) throw error;
+        await sleep(RETRY_MS, undefined, { ref: false });
       }
     }
   }

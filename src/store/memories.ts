@@ -3,14 +3,14 @@ import { type Selectable, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 import type { Memory, MemoryDraft, MemoryEdit, MemoryPage, MemoryQuery } from "../core/memory.js";
 import { subjectsAfterEdit, tidySubjects } from "../core/memory-subjects.js";
-import { indexTermsOf, termsOf } from "../core/search-terms.js";
+import { indexTermsOf } from "../core/search-terms.js";
 import { clip } from "../core/text.js";
 import type { Access } from "./access.js";
+import { isPostgres, lock } from "./dialect.js";
+import { searchMemories } from "./memory-search.js";
 import type { Schema } from "./schema.js";
 
 const PAGE = 100;
-const MAX_QUERY_CHARS = 20_000;
-const MAX_QUERY_TERMS = 500;
 
 /** Whose memories are in sight besides the team's. */
 export interface Reach {
@@ -43,14 +43,7 @@ export class Memories {
     if (accepted !== undefined) query = query.where("accepted", "=", Number(accepted));
     if (always !== undefined) query = query.where("always", "=", Number(always));
     if (next) query = query.where("seq", "<", Number(next));
-    const wanted = [q && matching("OR", q), about && `about_terms : ${matching("AND", about)}`].filter(Boolean);
-    if (wanted.length > 0) {
-      query = query
-        .innerJoin("memory_index", "memory_index.rowid", "seq")
-        .where(sql<boolean>`memory_index match ${wanted.join(" AND ")}`);
-    }
-    // A word of a subject counts for three of the text.
-    if (q) query = query.orderBy(sql`bm25(memory_index, 1, 3)`);
+    query = searchMemories(this.access.db, query, { q, about });
     const rows = await query.orderBy("seq", "desc").execute();
     const hasMore = !q && rows.length > limit;
     return { memories: rows.slice(0, limit).map(toMemory), next: hasMore ? String(rows[limit - 1]?.seq) : undefined };
@@ -66,9 +59,10 @@ export class Memories {
       if (known) return { memory: known, isNew: false };
       const id = randomBytes(5).toString("hex");
       const columns = this.columnsOf({ ...content, owner, accepted: origin === "person", always: false });
+      const seq = sql<number>`(select coalesce(max(seq), 0) + 1 from memories)`;
       await memories.access.db
         .insertInto("memories")
-        .values({ ...columns, id, origin, source_task: sourceTask ?? null, created_at: columns.updated_at })
+        .values({ ...columns, seq, id, origin, source_task: sourceTask ?? null, created_at: columns.updated_at })
         .execute();
       return { memory: await memories.get(id), isNew: true };
     });
@@ -93,18 +87,20 @@ export class Memories {
     return this.write(async (memories) => {
       await memories.get(id);
       const { db } = memories.access;
-      // Otherwise its text stays in the file until the room is used again.
-      await sql`pragma secure_delete = on`.execute(db);
+      // Otherwise its text stays in SQLite's file until the room is used again.
+      const overwrite = (mode: "on" | "off") => isPostgres(db) || sql.raw(`pragma secure_delete = ${mode}`).execute(db);
+      await overwrite("on");
       await db.deleteFrom("memories").where("id", "=", id).execute();
-      await sql`pragma secure_delete = off`.execute(db);
+      await overwrite("off");
     });
   }
 
   /** Runs `make` in one transaction. */
   write<T>(make: (memories: Memories) => Promise<T>): Promise<T> {
-    return this.access.write((db) =>
-      make(new Memories({ ...this.access, db, write: (inner) => inner(db) }, this.reach)),
-    );
+    return this.access.write(async (db) => {
+      await lock(db, "memories");
+      return make(new Memories({ ...this.access, db, write: (inner) => inner(db) }, this.reach));
+    });
   }
 
   digestOf(text: string, owner?: string): string {
@@ -151,11 +147,6 @@ export class Memories {
       updated_at: new Date().toISOString(),
     };
   }
-}
-
-function matching(operator: "AND" | "OR", text: string): string {
-  const terms = [...new Set(termsOf(text.slice(0, MAX_QUERY_CHARS)))].slice(0, MAX_QUERY_TERMS);
-  return `("${terms.join(`" ${operator} "`)}")`;
 }
 
 function toMemory(row: Selectable<Schema["memories"]>): Memory {

@@ -4,6 +4,7 @@ import { SetupError } from "../core/errors.js";
 import { createAlertTables } from "./alert-tables.js";
 import { createChatTables } from "./chat-tables.js";
 import { required } from "./columns.js";
+import { isPostgres, lock } from "./dialect.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
@@ -114,6 +115,7 @@ export const MIGRATIONS: Migration[] = [
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */
 export async function migrate(db: Kysely<Schema>, migrations = MIGRATIONS): Promise<void> {
   await db.transaction().execute(async (tx) => {
+    await lock(tx, "migration");
     await tx.schema
       .createTable("meta")
       .ifNotExists()
@@ -123,8 +125,9 @@ export async function migrate(db: Kysely<Schema>, migrations = MIGRATIONS): Prom
     const row = await tx.selectFrom("meta").select("value").where("name", "=", "version").executeTakeFirst();
     const version = Number(row?.value ?? 0);
     if (version > migrations.length) {
+      const other = isPostgres(db) ? "TENAX_DATABASE_URL to another database" : "TENAX_HOME to another folder";
       throw new SetupError(
-        `The journal has format ${version}, and this Tenax reads up to ${migrations.length}. Upgrade Tenax, or set TENAX_HOME to another folder.`,
+        `The journal has format ${version}, and this Tenax reads up to ${migrations.length}. Upgrade Tenax, or set ${other}.`,
       );
     }
     if (version === migrations.length) return;

@@ -8,7 +8,7 @@ import type { TaskRecord } from "../core/task-record.js";
 import { hasWords } from "../core/task-search.js";
 import { History } from "./history.js";
 import type { Schema } from "./schema.js";
-import { entriesIn, selectEntries, selectTask, tasksIn } from "./statements.js";
+import { entriesIn, selectEntries, selectTask, selectTaskToChange, tasksIn } from "./statements.js";
 
 /** How many tasks a search reads before it lets other work in. */
 const SCAN_BATCH = 250;
@@ -42,8 +42,9 @@ export class JournalReader {
     return new History(this.db, taskId);
   }
 
-  async load(taskId: string): Promise<TaskRecord> {
-    const [row] = (await selectTask(this.db, { id: taskId })).rows;
+  /** With `locks`, inside a transaction: nobody else changes the task until that ends. */
+  async load(taskId: string, { locks = false } = {}): Promise<TaskRecord> {
+    const [row] = (await (locks ? selectTaskToChange : selectTask)(this.db, { id: taskId })).rows;
     if (!row) throw noSuchTask(taskId);
     return toRecord(row);
   }
@@ -88,9 +89,9 @@ export class JournalReader {
       let batch = this.indexed({ ...range, labels }, oldest);
       if (isPending) batch = batch.where("state", "like", '%"pending":[{%');
       for (const word of words) {
-        // SQLite knows the cases of ASCII letters alone, so any character may stand for another letter.
+        // `lower` knows the cases of ASCII letters alone, so any character may stand for another letter.
         const pattern = patternFor(word).replace(/(?!\p{ASCII})\p{Cased}/gu, "_");
-        batch = batch.where(sql<boolean>`lower(id || ' ' || spec) like lower(${pattern}) escape '!'`);
+        batch = batch.where(sql<boolean>`lower(id || ' ' || spec) like ${pattern} escape '!'`);
       }
       found.push(...(await batch.execute()).map(toRecord).filter(fits));
       if (!oldest || found.length >= limit) return found.slice(0, limit);
@@ -196,7 +197,7 @@ export class JournalReader {
   /** The latest entries before `turn` that have all the words, in any case of their Latin letters. */
   async search(ref: TurnRef, words: string[], limit: number): Promise<Entry[]> {
     let query = entriesIn(this.db, ref).where("turn", "<", ref.turn).where("kind", "!=", "compaction");
-    for (const word of words) query = query.where(sql<boolean>`lower(body) like lower(${patternFor(word)}) escape '!'`);
+    for (const word of words) query = query.where(sql<boolean>`lower(body) like ${patternFor(word)} escape '!'`);
     return (await query.orderBy("turn", "desc").limit(limit).execute()).map(toEntry);
   }
 
@@ -291,8 +292,11 @@ export class JournalReader {
   }
 }
 
-/** For `like … escape '!'`: JSON that has the word in a string. */
-const patternFor = (word: string) => `%${JSON.stringify(word).slice(1, -1).replace(/[%_!]/g, "!$&")}%`;
+/** For `lower(…) like … escape '!'`: JSON that has the word in a string. */
+function patternFor(word: string): string {
+  const lower = word.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  return `%${JSON.stringify(lower).slice(1, -1).replace(/[%_!]/g, "!$&")}%`;
+}
 
 function toEntry(row: Omit<Schema["entries"], "task_id" | "thread" | "after_event">): Entry {
   return { ...row, body: JSON.parse(row.body) };

@@ -1,6 +1,7 @@
 // The statements that every turn runs. Building one takes longer than running it, so each is built once.
 import type { Compilable, CompiledQuery, Kysely, QueryResult } from "kysely";
 import type { ThreadRef } from "../core/entries.js";
+import { isPostgres } from "./dialect.js";
 import type { Schema } from "./schema.js";
 
 type Db = Kysely<Schema>;
@@ -38,6 +39,12 @@ export const entriesIn = (db: Db, { taskId, thread }: ThreadRef) =>
     .where("thread", "=", thread);
 
 export const selectTask = statement((db, { id }: { id: string }) => tasksIn(db).where("id", "=", id));
+
+/** A row that only refers to the task can still be added meanwhile. */
+export const selectTaskToChange = statement((db, { id }: { id: string }) => {
+  const task = tasksIn(db).where("id", "=", id);
+  return isPostgres(db) ? task.forNoKeyUpdate("tasks") : task;
+});
 
 export const selectEntries = statement((db, { from, to, ...ref }: ThreadRef & { from: number; to: number }) =>
   entriesIn(db, ref)

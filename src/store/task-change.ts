@@ -16,6 +16,7 @@ import { type EndStatus, hasEnded, type TaskStatus, type Used } from "../core/ta
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
 import type { Access } from "./access.js";
 import { markForChat } from "./chat-links.js";
+import { lock } from "./dialect.js";
 import { lastingPart } from "./history.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
@@ -296,6 +297,7 @@ export class TaskChange extends JournalReader {
     const { state } = this.task;
     const { status, reason } = liveStatus(state);
     const begins = status === "running" && this.loaded.status !== "running" && state.cancelRow === undefined;
+    if (begins) await lock(this.db, "places");
     if (!begins || (await this.placesTaken()) < this.places) return this.setStatus(status, reason);
     state.needsPlace = true;
     this.setStatus("queued");

@@ -27,7 +27,7 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   const token = given === undefined || given.startsWith(TOKEN_PREFIX) ? home.generated("token", 24) : given;
   const redact = createRedactor(settings.secrets, [token]);
   const path = home.file("journal.db");
-  const journal = await Journal.open(path, redact, settings.runningTasks).catch((error) => {
+  const journal = await Journal.open(path, redact, settings.runningTasks, settings.databaseUrl).catch((error) => {
     if (error instanceof SetupError) throw error;
     throw new SetupError(
       `Cannot open the journal ${path} (${codeOf(error) || messageOf(error)}). Restore it, or set TENAX_HOME to another folder.`,

@@ -36,6 +36,14 @@ export interface EmbeddedTemporal extends Ports {
   stop(): Promise<void>;
 }
 
+export const serverArguments = (database: string, { port, uiPort }: Ports) => [
+  ...["server", "start-dev", "--db-filename", database, "--sqlite-pragma", "journal_mode=WAL"],
+  ...["--ip", LOOPBACK, "--port", String(port), "--ui-port", String(uiPort)],
+  ...["--disable-config-env", "--disable-config-file", "--log-level", "error"],
+  ...TUNING.flatMap((value) => ["--dynamic-config-value", value]),
+  ...[STATUS_ATTRIBUTE, AGENT_ATTRIBUTE].flatMap((name) => ["--search-attribute", `${name}=Keyword`]),
+];
+
 export async function startEmbedded(
   settings: Settings,
   log: Log,
@@ -114,13 +122,7 @@ class Server {
 
   private async start({ port, uiPort }: Ports): Promise<void> {
     const { home } = this.settings;
-    const args = [
-      ...["server", "start-dev", "--db-filename", this.database, "--sqlite-pragma", "journal_mode=WAL"],
-      ...["--ip", LOOPBACK, "--port", String(port), "--ui-port", String(uiPort)],
-      ...["--disable-config-env", "--disable-config-file", "--log-level", "error"],
-      ...TUNING.flatMap((value) => ["--dynamic-config-value", value]),
-      ...[STATUS_ATTRIBUTE, AGENT_ATTRIBUTE].flatMap((name) => ["--search-attribute", `${name}=Keyword`]),
-    ];
+    const args = serverArguments(this.database, { port, uiPort });
     const output = openSync(home.file(LOG_FILE), "w");
     const child = spawn(this.program, args, { env: { HOME: home.path }, stdio: ["ignore", output, output] });
     closeSync(output);

@@ -1,12 +1,13 @@
 // Real database servers, each in a temporary folder and on a free port of the loopback.
-import { execFile, execFileSync, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, existsSync, readdirSync, rmSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import mysql from "mysql2/promise";
 import pg from "pg";
+import { freePort } from "../../dist/computer/ports.js";
 import { works } from "./programs.js";
 import { tempDir } from "./tenax.js";
 import { until } from "./wait.js";
@@ -27,34 +28,50 @@ async function start({ prepare, serve, stopSignal, connect }) {
   const idOf = (flag) => Number(execFileSync("id", [flag, "nobody"]));
   const options = { cwd: folder, ...(process.getuid() === 0 && { uid: idOf("-u"), gid: idOf("-g") }) };
   if (options.uid) chownSync(folder, options.uid, options.gid);
-  const probe = createServer();
-  await once(probe.listen(0, "127.0.0.1"), "listening");
-  const { port } = probe.address();
-  await once(probe.close(), "close");
+  const port = await freePort(0);
   const [setUp, ...setUpArgs] = prepare(join(folder, "data"));
   await promisify(execFile)(program(setUp), setUpArgs, options);
   const [name, ...args] = serve(join(folder, "data"), port);
-  const server = spawn(program(name), args, { ...options, stdio: "ignore" });
-  const closed = once(server, "close");
-  const admin = await until(name, () => {
-    if (server.exitCode !== null) throw new Error(`${name} exited with ${server.exitCode}.`);
-    return connect(port, join(folder, "data")).catch(() => undefined);
-  });
-  return {
+  let child;
+  let closed;
+  const server = {
     folder,
     port,
-    admin,
+    /** After a kill, on the same port and data. */
+    async start() {
+      // Until the system has cleared the last one's processes away, a new one takes them for a running server.
+      for (let tries = 1; ; tries++) {
+        child = spawn(program(name), args, { ...options, stdio: "ignore" });
+        closed = once(child, "close");
+        const admin = await until(
+          name,
+          () => child.exitCode !== null || connect(port, join(folder, "data")).catch(() => {}),
+        );
+        if (admin !== true) return Object.assign(server, { admin: admin.on("error", () => {}) });
+        if (tries === 50) throw new Error(`${name} exited with ${child.exitCode}.`);
+        await sleep(100);
+      }
+    },
+    /** SIGKILL for the server and the processes that serve its connections. */
+    async kill() {
+      if (!child.kill("SIGSTOP")) return;
+      const { stdout } = spawnSync("pgrep", ["-P", `${child.pid}`], { encoding: "utf8" });
+      for (const pid of stdout.match(/\d+/g) ?? []) process.kill(Number(pid), "SIGKILL");
+      child.kill("SIGKILL");
+      await closed;
+    },
     async stop() {
-      await admin.end();
-      server.kill(stopSignal);
+      await server.admin.end();
+      child.kill(stopSignal);
       await closed;
       rmSync(folder, { recursive: true });
     },
   };
+  return server.start();
 }
 
-const urlOf = (scheme, port, database) =>
-  `${scheme}://owner:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
+const urlOf = (scheme, port, database, user = "owner") =>
+  `${scheme}://${user}:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${database}`;
 
 /** The account of `url` may do everything, so that only Tenax keeps it from writing. */
 export async function startPostgres() {
@@ -79,7 +96,17 @@ export async function startPostgres() {
     },
   });
   await server.admin.query(`CREATE USER owner SUPERUSER PASSWORD '${PASSWORD}'`);
-  return { ...server, url: urlOf("postgres", server.port, "postgres") };
+  await server.admin.query(`CREATE USER tenax PASSWORD '${PASSWORD}'`);
+  let made = 0;
+  return Object.assign(server, {
+    url: urlOf("postgres", server.port, "postgres"),
+    /** Gives the URL of an empty one for a journal. As in production, it has a locale and its owner is no superuser. */
+    async newDatabase(options = "LOCALE_PROVIDER icu ICU_LOCALE 'en-US'") {
+      const name = `tenax_${++made}`;
+      await server.admin.query(`CREATE DATABASE ${name} OWNER tenax TEMPLATE template0 ${options}`);
+      return urlOf("postgres", server.port, name, "tenax");
+    },
+  });
 }
 
 export async function startMariadb() {

@@ -32,6 +32,7 @@ export class Tenax {
   home = tempDir();
   #groups = [];
   #temporal;
+  #flags = [];
 
   /** Nothing of the developer's own set-up is passed on. */
   constructor(model, { env, toml } = {}) {
@@ -88,6 +89,7 @@ export class Tenax {
   }
 
   async start(...flags) {
+    this.#flags = flags;
     this.server = this.command(["serve", ...flags]);
     [, this.url] = await this.server.said(/API +(\S+)/);
     [, this.link] = await this.server.said(/Web page +(\S+)/);
@@ -105,7 +107,7 @@ export class Tenax {
   /** After a kill, on the port that a browser still knows. */
   restart() {
     this.env.TENAX_PORT = new URL(this.url).port;
-    return this.start();
+    return this.start(...this.#flags);
   }
 
   async dispose() {
@@ -177,6 +179,7 @@ export class Tenax {
   }
 
   get temporalAddress() {
+    if (this.env.TEMPORAL_ADDRESS) return this.env.TEMPORAL_ADDRESS;
     return `127.0.0.1:${JSON.parse(readFileSync(join(this.home, "temporal.json"), "utf8")).port}`;
   }
 

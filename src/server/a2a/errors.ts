@@ -10,6 +10,7 @@ const ERROR_OF: Record<RefusalKind, new (message: string) => Error> = {
   forbidden: UnsupportedOperationError,
   conflict: UnsupportedOperationError,
   no_room: UnsupportedOperationError,
+  unavailable: UnsupportedOperationError,
 };
 
 export function errorOf(error: unknown, log: Log): Error {

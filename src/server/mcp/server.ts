@@ -23,6 +23,7 @@ const RESOURCE_NOT_FOUND = -32002;
 const CODE_OF: Partial<Record<RefusalKind, number>> = {
   not_found: RESOURCE_NOT_FOUND,
   no_room: ErrorCode.InternalError,
+  unavailable: ErrorCode.InternalError,
 };
 const INSTRUCTIONS =
   "Tenax is an agent that carries long jobs through in a sandbox of its own, and checks its results. Hand one over " +
