@@ -20,14 +20,16 @@ import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { AlertIntake } from "./tasks/alerts/intake.js";
 import { Dispatcher } from "./tasks/dispatcher.js";
+import { inOneServer } from "./tasks/one-server.js";
+import { openOneTemporal } from "./tasks/one-temporal.js";
 import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
 import { sweepRetention } from "./tasks/retention.js";
 import { ScheduleService } from "./tasks/schedules.js";
 import { TaskService } from "./tasks/service.js";
 import type { Administration } from "./tasks/services.js";
 import { WebhookOutbox } from "./tasks/webhook-outbox.js";
-import { loadWebhookKey } from "./tasks/webhooks.js";
-import { openTemporal, type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
+import { openWebhookKey } from "./tasks/webhooks.js";
+import { type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
 import { GradingWorkflows } from "./temporal/gradings.js";
 import { ScheduleClocks } from "./temporal/schedules.js";
 import { TaskWorkflows, workflowUrl } from "./temporal/task-workflows.js";
@@ -100,13 +102,13 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, logTo);
     teardown.add(() => closeHome(home));
-    const webhookKey = loadWebhookKey(settings);
+    const webhookKey = await openWebhookKey(home);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
     teardown.add(() => listener.close());
     // The worker's code takes as long to load as the server does to start.
     if (worker) import("./worker.js").catch(() => {});
-    const temporal = await openTemporal(settings, home.log, say);
+    const temporal = await openOneTemporal(home, say);
     teardown.add(() => temporal.close());
     const sites = new Sites();
     teardown.add(() => sites.close());
@@ -117,16 +119,19 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
     const stopping = new AbortController();
-    // Each trial that is being graded listens.
+    // Each sweep listens.
     setMaxListeners(0, stopping.signal);
+    const alone = (name: string, sweep: (signal: AbortSignal) => Promise<void>) =>
+      inOneServer(home, name, stopping.signal, sweep);
     const sweeping = Promise.all([
-      ...[dispatcher, outbox, services.schedules, services.alerts, home.knowledge].map((each) =>
-        each.sweepUntil(stopping.signal),
-      ),
+      ...[dispatcher, outbox, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
       // A bot has one connection, which a server that lives inside a command must not take.
       !isTemporary && runChats(services, stopping.signal),
-      sweepRetention(services, stopping.signal),
-      runner.sweep({ gradings, sites, signal: stopping.signal }),
+      alone("workflows", (signal) => dispatcher.overseeUntil(signal)),
+      alone("schedules", (signal) => services.schedules.sweepUntil(signal)),
+      alone("alerts", (signal) => services.alerts.sweepUntil(signal)),
+      alone("retention", (signal) => sweepRetention(services, signal)),
+      alone("evaluations", (signal) => runner.sweep({ gradings, sites, signal })),
     ]);
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
@@ -166,7 +171,7 @@ export function startLoneWorker(settings: Settings): Promise<Running> {
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, "stderr");
     teardown.add(() => closeHome(home));
-    const webhookKey = loadWebhookKey(settings);
+    const webhookKey = await openWebhookKey(home);
     const target = await targetOf(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
     const { running } = await work(home, target, await chooseComputer(settings), webhookKey, teardown);
     return { ...running, stop: teardown.run };
@@ -180,7 +185,7 @@ export async function openOffline(
 ): Promise<{ handler: Handler; token: string; stop(): Promise<void> }> {
   const home = await openHome(settings, "file");
   let temporal: Promise<Temporal> | undefined;
-  const { handler } = assemble(home, () => (temporal ??= openTemporal(settings, home.log, say)));
+  const { handler } = assemble(home, () => (temporal ??= openOneTemporal(home, say)));
   const stop = async () => {
     await (await temporal?.catch(() => undefined))?.close();
     await closeHome(home);

@@ -14,7 +14,7 @@ import type { Settings } from "../settings/settings.js";
 import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
-import { withSchedulesAtRest } from "../tasks/schedule-store.js";
+import { withSchedulesAtRest } from "../tasks/schedule-folders.js";
 import { SHELL_STATE } from "../tasks/take-over.js";
 import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArchive } from "./archive.js";
 

@@ -155,6 +155,13 @@ export async function checkEvaluation(home: OpenHome, { cases, variants = [] }: 
       throw error instanceof Refusal ? new Refusal(error.kind, `${label}, ${error.message}`) : error;
     });
   };
+  const withSite = home.journal.isShared && cases.find(({ site }) => site?.length);
+  if (withSite) {
+    throw new Refusal(
+      "invalid",
+      `${labelOf("case", withSite.name)}, site: it is served on one machine's loopback, which a cluster's workers cannot reach. Leave the case out, or run it without TENAX_DATABASE_URL.`,
+    );
+  }
   for (const { name, agent, model } of variants) await check(labelOf("variant", name), { agent, model });
   for (const { name, agent, outputSchema, network, repo } of cases)
     await check(labelOf("case", name), { agent, outputSchema, network, repo });

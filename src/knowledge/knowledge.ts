@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../computer/hash.js";
 import { DEFAULT_COLLECTION, isAmong } from "../core/agents.js";
 import type { Briefing, BriefingRequest } from "../core/briefing.js";
-import { messageOf, Refusal } from "../core/errors.js";
+import { isOutage, messageOf, Refusal } from "../core/errors.js";
 import {
   type DocumentInfo,
   fileNameIn,
@@ -30,7 +30,7 @@ import { rewritten } from "./rewrite.js";
 import { Runbooks } from "./runbooks.js";
 import { type Hit, type Search, search } from "./search.js";
 import { searchKnowledge } from "./tool.js";
-import { Vectors } from "./vectors.js";
+import { type IfFree, Vectors } from "./vectors.js";
 
 export const KNOWLEDGE_FILE = "knowledge.db";
 const ALL = ["*"];
@@ -63,13 +63,14 @@ export class Knowledge {
     private readonly redact: Redact,
     private readonly log: Log,
     private readonly runbooks = new Runbooks(),
+    private readonly ifFree: IfFree = async (work) => ({ result: await work() }),
   ) {
     this.path = settings.home.file(KNOWLEDGE_FILE);
   }
 
   /** `hash` is that of the file that the text was read from. */
   async add(given: NewDocument, hash?: string): Promise<StoredDocument> {
-    // SQLite's driver ends a text at a NUL.
+    // SQLite's driver ends a text at a NUL, and PostgreSQL refuses one.
     const clean = (text: string) => this.redact(text).replaceAll("\0", "");
     const [title, source] = [clean(given.title), given.source && clean(given.source)];
     const text = clean(given.text).replace(/\r\n?/g, "\n");
@@ -243,25 +244,31 @@ export class Knowledge {
   }
 
   private async existing(): Promise<Opened | undefined> {
-    return this.opening || existsSync(this.path) ? this.open() : undefined;
+    return this.opening || this.settings.databaseUrl || existsSync(this.path) ? this.open() : undefined;
   }
 
   private open(): Promise<Opened> {
-    this.opening ??= this.openFile().catch((error) => {
+    this.opening ??= this.openStore().catch((error) => {
       this.opening = undefined;
-      if (error instanceof Refusal || isDiskFull(error)) throw error;
+      if (error instanceof Refusal || isDiskFull(error) || isOutage(error)) throw error;
+      if (this.settings.databaseUrl)
+        throw new Refusal("conflict", `Cannot open the knowledge in PostgreSQL (${this.redact(messageOf(error))}).`);
       const fix = "Restore it, or delete it and add the documents again.";
       throw new Refusal("conflict", `Cannot open ${this.path} (${messageOf(error)}). ${fix}`);
     });
     return this.opening;
   }
 
-  private async openFile(): Promise<Opened> {
-    const store = await KnowledgeStore.open(this.path);
-    const { embeddings } = this.settings.knowledge;
+  private async openStore(): Promise<Opened> {
+    const { databaseUrl, knowledge } = this.settings;
+    const store = databaseUrl
+      ? new KnowledgeStore(await (await import("../store/knowledge-postgres.js")).openSharedKnowledge(databaseUrl))
+      : await KnowledgeStore.open(this.path);
+    const { embeddings } = knowledge;
     if (!embeddings) return { store };
     const { Embedder } = await import("../model/embeddings.js");
-    return { store, vectors: new Vectors(store.vectors, new Embedder(embeddings, this.settings), this.redact) };
+    const embedder = new Embedder(embeddings, this.settings);
+    return { store, vectors: new Vectors(store.vectors, embedder, this.redact, this.ifFree) };
   }
 }
 

@@ -1,4 +1,5 @@
 // Keeps the stored vectors in step with the passages and the configured model, and searches them.
+import { setTimeout as sleep } from "node:timers/promises";
 import { withDeadline } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
 import { type IndexStatus, trailOf } from "../core/knowledge.js";
@@ -11,6 +12,8 @@ const BATCH = 15;
 /** One model's vectors of one text differ a little from call to call. */
 const SAME_MODEL = 0.98;
 const BATCH_MS = 180_000;
+/** How long to leave another server to its batch. */
+const YIELD_MS = 250;
 const QUERY_MS = 15_000;
 /** After a search has waited in vain, the next ones do not. */
 const REST_MS = 30_000;
@@ -33,6 +36,9 @@ const UNRELATED = {
 
 type Kind = keyof typeof UNRELATED;
 
+/** Does the work, unless another server of the cluster is at it. */
+export type IfFree = <T>(work: () => Promise<T>) => Promise<{ result: T } | undefined>;
+
 export interface Close {
   id: number;
   /** 0 for what is unrelated and 1 for the same text, whatever the model. */
@@ -49,6 +55,7 @@ export class Vectors {
     private readonly store: VectorStore,
     private readonly embedder: Pick<Embedder, "identity" | "description" | "embed" | "close">,
     private readonly redact: Redact,
+    private readonly ifFree: IfFree,
   ) {}
 
   async status(passages: number): Promise<IndexStatus> {
@@ -59,7 +66,7 @@ export class Vectors {
 
   /** Embeds the next few passages, and says whether there were any. Callers at the same time share one batch. */
   embedNext(): Promise<boolean> {
-    this.batch ??= this.embedBatch()
+    this.batch ??= this.embedInTurn()
       .then(
         (wereAny) => {
           this.problem = undefined;
@@ -110,6 +117,13 @@ export class Vectors {
     this.closing.abort();
     await this.batch?.catch(() => {});
     await this.embedder.close();
+  }
+
+  private async embedInTurn(): Promise<boolean> {
+    const space = await this.store.space(this.embedder.identity);
+    if (space && (await this.store.pending(space, 1)).length === 0) return false;
+    const done = await this.ifFree(() => this.embedBatch());
+    return done ? done.result : sleep(YIELD_MS, true);
   }
 
   private async embedBatch(): Promise<boolean> {

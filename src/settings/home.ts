@@ -90,6 +90,13 @@ export class Home {
     return this.read(name) ?? "";
   }
 
+  /** A private file, in one step. */
+  write(name: string, text: string): void {
+    const draft = this.file(`${name}.${process.pid}`);
+    writeFileSync(draft, text, { mode: 0o600 });
+    renameSync(draft, this.file(name));
+  }
+
   read(name: string): string | undefined {
     try {
       return readFileSync(this.file(name), "utf8").trim();
@@ -103,9 +110,7 @@ export class Home {
   }
 
   writeNote<K extends keyof Notes>(name: K, note: Notes[K]): void {
-    const draft = this.file(`${name}.${process.pid}`);
-    writeFileSync(draft, JSON.stringify(note), { mode: 0o600 });
-    renameSync(draft, this.file(`${name}.json`));
+    this.write(`${name}.json`, JSON.stringify(note));
   }
 
   removeNote(name: keyof Notes): void {

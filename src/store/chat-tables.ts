@@ -18,8 +18,6 @@ export interface ChatTables {
   chat_seats: { service: string; chat: string; person: string; task_id: string };
   /** The messages that were acted on. One outlives its task, so that a repeat is still known. */
   chat_receipts: { key: string; at: string; task_id: string | null; event_id: number | null; memo: string };
-  /** The one process that holds a service's connection. */
-  chat_leases: { service: string; holder: string; host: string; pid: number; expires_at: string };
 }
 
 export async function createChatTables<Schema>(db: Kysely<Schema>): Promise<void> {

@@ -4,14 +4,19 @@ import { type Selectable, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 import type { DocumentInfo, Passage, StoredDocument } from "../core/knowledge.js";
 import { indexTermsOf } from "../core/search-terms.js";
-import { type KnowledgeDb, type KnowledgeSchema, listOf, migrateKnowledge, versionsIn } from "./knowledge-tables.js";
+import { openKnowledgeFile } from "./knowledge-sqlite.js";
+import {
+  type KnowledgeDatabase,
+  type KnowledgeDb,
+  type KnowledgeSchema,
+  type PassageTerms,
+  versionsIn,
+} from "./knowledge-tables.js";
 import { VectorStore } from "./knowledge-vectors.js";
-import { openSqlite } from "./sqlite.js";
 
 const PASSAGES_A_STEP = 100;
 /** A draft that has not grown for so long was left by a process that died. */
 const ABANDONED_MS = 10 * 60_000;
-const HEADING_WEIGHT = 3;
 
 export interface FoundPassage extends Passage {
   id: number;
@@ -22,18 +27,15 @@ type Draft = Omit<DocumentInfo, "passages" | "updatedAt"> & { text: string };
 
 export class KnowledgeStore {
   readonly vectors: VectorStore;
+  private readonly db: KnowledgeDb;
 
-  private constructor(private readonly db: KnowledgeDb) {
-    this.vectors = new VectorStore(db);
+  constructor(private readonly database: KnowledgeDatabase) {
+    this.db = database.db;
+    this.vectors = new VectorStore(database);
   }
 
   static async open(path: string): Promise<KnowledgeStore> {
-    const db = await openSqlite<KnowledgeSchema>(path);
-    await migrateKnowledge(db).catch(async (error) => {
-      await db.destroy();
-      throw error;
-    });
-    return new KnowledgeStore(db);
+    return new KnowledgeStore(await openKnowledgeFile(path));
   }
 
   close(): Promise<void> {
@@ -52,7 +54,7 @@ export class KnowledgeStore {
       return made;
     });
     for (const batch of batchesOf(passages)) {
-      await this.write((tx) => addPassages(tx, version, label, batch));
+      await this.write((tx) => this.addPassages(tx, version, label, batch));
       await breathe();
     }
     const stored = await this.write(async (tx): Promise<StoredDocument> => {
@@ -89,7 +91,9 @@ export class KnowledgeStore {
 
   /** In the order of their ids. */
   async list(after: string, limit: number, collections: string[]): Promise<DocumentInfo[]> {
-    const rows = this.live().selectAll().where("id", ">", after).where(sql`+collection`, "in", listOf(collections));
+    // As an expression, the collection cannot draw the planner away from the index of ids.
+    const isAmong = sql<boolean>`collection || '' in ${this.database.listOf(collections)}`;
+    const rows = this.live().selectAll().where("id", ">", after).where(isAmong);
     return (await rows.orderBy("id").limit(limit).execute()).map(infoOf);
   }
 
@@ -97,7 +101,7 @@ export class KnowledgeStore {
   async collections(): Promise<string[]> {
     const { rows } = await sql<{ name: string }>`
       with recursive names (name) as (
-        select '' union all
+        select cast('' as text) union all
         select (select min(collection) from versions where state = 'live' and collection > name)
         from names where name is not null)
       select name from names where name > ''`.execute(this.db);
@@ -105,34 +109,27 @@ export class KnowledgeStore {
   }
 
   async passageCount(): Promise<number> {
-    const sum = sql<number>`coalesce(sum(passages), 0)`.as("sum");
+    const sum = sql<number>`cast(coalesce(sum(passages), 0) as integer)`.as("sum");
     return (await this.live().select(sum).executeTakeFirstOrThrow()).sum;
   }
 
   /** In how many passages each term is. One that is in none is left out. */
-  async countsOf(terms: string[]): Promise<Map<string, number>> {
-    const rows = await this.db.selectFrom("term_counts").selectAll().where("term", "in", listOf(terms)).execute();
-    return new Map(rows.map(({ term, doc }) => [term, doc]));
+  countsOf(terms: string[]): Promise<Map<string, number>> {
+    return this.database.countsOf(terms);
   }
 
   /** The passages with any of the terms, best first by BM25. */
   async matching(terms: string[], limit: number, collections?: string[]): Promise<number[]> {
-    if (terms.length === 0) return [];
-    const anyTerm = terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" OR ");
-    const isSeen = collections
-      ? sql`(select version from passages where id = terms.rowid) in ${versionsIn(collections)}`
-      : sql`1`;
-    const { rows } = await sql<{ id: number }>`
-      select rowid as id from terms where terms match ${anyTerm} and ${isSeen}
-      order by bm25(terms, ${HEADING_WEIGHT}, 1) limit ${limit}`.execute(this.db);
-    return rows.map(({ id }) => id);
+    const { database } = this;
+    return terms.length === 0 ? [] : database.matching(terms, limit, collections && versionsIn(database, collections));
   }
 
   /** Those of them whose documents are live. A document's passages have rising ids. */
   async passages(ids: number[]): Promise<FoundPassage[]> {
+    const { listOf } = this.database;
     const { rows } = await sql<Selectable<KnowledgeSchema["versions"]> & Passage & { passage: number }>`
-      select passages.id as passage, headings, text, versions.* from passages cross join versions using (version)
-      where passages.id in ${listOf(ids)} and state = 'live'`.execute(this.db);
+      select passages.id as passage, headings, text, versions.* from passages cross join versions
+      where versions.version = passages.version and passages.id in ${listOf(ids)} and state = 'live'`.execute(this.db);
     return rows.map((row) => ({ id: row.passage, headings: row.headings, text: row.text, document: infoOf(row) }));
   }
 
@@ -141,23 +138,37 @@ export class KnowledgeStore {
   }
 
   private write<T>(work: (tx: KnowledgeDb) => Promise<T>): Promise<T> {
-    return this.db.transaction().execute(work);
+    return this.database.write(work);
+  }
+
+  private async addPassages(tx: KnowledgeDb, version: number, label: string, passages: Passage[]): Promise<void> {
+    await changeDraft(tx, version, passages.length, "draft");
+    const rows = await tx
+      .insertInto("passages")
+      .values(passages.map((passage) => ({ version, ...passage })))
+      .returningAll()
+      .execute();
+    await this.database.index(
+      tx,
+      version,
+      rows.map((row) => termsOfPassage(label, row)),
+    );
   }
 
   /** Deletes retired versions, and what a crash left. */
   private async purge(): Promise<void> {
     const longAgo = new Date(Date.now() - ABANDONED_MS).toISOString();
     const dead = sql`(select version from versions where state = 'retired' or state = 'draft' and updated_at < ${longAgo})`;
-    while ((await sql`select 1 from ${dead} limit 1`.execute(this.db)).rows.length > 0) {
+    while ((await sql`select 1 from ${dead} as dead limit 1`.execute(this.db)).rows.length > 0) {
       await this.write(async (tx) => {
         await sql`update versions set state = 'retired' where version in ${dead}`.execute(tx);
         const { rows } = await sql<{ id: number }>`
           delete from passages where id in (select id from passages where version in ${dead} limit ${PASSAGES_A_STEP})
           returning id`.execute(tx);
-        await tx
-          .deleteFrom("terms")
-          .where("rowid", "in", listOf(rows.map(({ id }) => id)))
-          .execute();
+        await this.database.unindex(
+          tx,
+          rows.map(({ id }) => id),
+        );
         if (rows.length < PASSAGES_A_STEP) await tx.deleteFrom("versions").where("state", "=", "retired").execute();
       });
       await breathe();
@@ -192,19 +203,8 @@ function changeDraft(tx: KnowledgeDb, version: number, morePassages: number, sta
     .executeTakeFirstOrThrow(() => new Refusal("conflict", "Storing the document was interrupted. Send it again."));
 }
 
-async function addPassages(tx: KnowledgeDb, version: number, label: string, passages: Passage[]): Promise<void> {
-  await changeDraft(tx, version, passages.length, "draft");
-  const rows = await tx
-    .insertInto("passages")
-    .values(passages.map((passage) => ({ version, ...passage })))
-    .returningAll()
-    .execute();
-  const terms = rows.map(({ id, headings, text }) => ({
-    rowid: id,
-    heading: [...new Set(indexTermsOf(`${label}\n${headings}`))].join(" "),
-    body: indexTermsOf(text).join(" "),
-  }));
-  await tx.insertInto("terms").values(terms).execute();
+export function termsOfPassage(label: string, { id, headings, text }: Passage & { id: number }): PassageTerms {
+  return { id, heading: [...new Set(indexTermsOf(`${label}\n${headings}`))], body: indexTermsOf(text) };
 }
 
 function* batchesOf<T>(items: Iterable<T>): Generator<T[]> {

@@ -1,5 +1,5 @@
-// The tables of knowledge.db, which has a format version of its own.
-import { type Generated, type Kysely, sql } from "kysely";
+// The knowledge's tables, which have a format version of their own, and what each database does in its own way.
+import { type Generated, type Kysely, type RawBuilder, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 
 export interface KnowledgeSchema {
@@ -17,60 +17,79 @@ export interface KnowledgeSchema {
   };
   texts: { version: number; text: string };
   passages: { id: Generated<number>; version: number; headings: string; text: string };
-  terms: { rowid: number; heading: string; body: string };
-  term_counts: { term: string; doc: number };
   /** One row. Only passages up to `embedded_to` have vectors of this model. Later ones may have an earlier model's. */
   space: { model: string; samples: string; baseline: number; embedded_to: number };
   vectors: { passage: number; vector: Buffer };
   /** A bit for each dimension. Kept apart and small, because every search reads them all. */
-  signs: { passage: number; version: number; bits: Buffer };
+  signs: { passage: number; version: number; bits: unknown };
 }
 
 export type KnowledgeDb = Kysely<KnowledgeSchema>;
 
-/** Add to the end; never change a released one. */
-const MIGRATIONS: string[][] = [
-  [
-    `create table versions (version integer primary key autoincrement, id text not null, state text not null,
-      collection text not null, title text not null, source text, hash text not null, passages integer not null,
-      updated_at text not null)`,
-    "create unique index live_ids on versions (id) where state = 'live'",
-    "create index versions_by_state on versions (state, collection, passages)",
-    "create table texts (version integer primary key references versions on delete cascade, text text not null)",
-    `create table passages (id integer primary key autoincrement, version integer not null references versions,
-      headings text not null, text text not null)`,
-    "create index passages_by_version on passages (version)",
-    `create virtual table terms using fts5 (heading, body, content = '', contentless_delete = 1,
-      tokenize = "ascii tokenchars '-_.'")`,
-    "create virtual table term_counts using fts5vocab (terms, row)",
-    `create table space (model text not null, samples text not null, baseline real not null,
-      embedded_to integer not null)`,
-    "insert into space values ('', '', 0, 0)",
-    "create table vectors (passage integer primary key references passages on delete cascade, vector blob not null)",
-    `create table signs (passage integer primary key references passages on delete cascade, version integer not null,
-      bits blob not null)`,
-  ],
-];
+/** A term in a heading counts as so many in the text. */
+export const HEADING_WEIGHT = 3;
+/** How many of the nearest by their signs are ranked again exactly. */
+export const CANDIDATES = 400;
 
-export async function migrateKnowledge(db: KnowledgeDb): Promise<void> {
-  const formatIn = async (reader: KnowledgeDb) =>
-    (await sql<{ user_version: number }>`pragma user_version`.execute(reader)).rows[0]?.user_version ?? 0;
-  if ((await formatIn(db)) === MIGRATIONS.length) return;
-  await db.transaction().execute(async (tx) => {
-    const format = await formatIn(tx);
-    if (format > MIGRATIONS.length)
-      throw new Refusal(
-        "conflict",
-        `The knowledge has format ${format}, and this Tenax reads up to ${MIGRATIONS.length}. Upgrade Tenax.`,
-      );
-    for (const statement of [...MIGRATIONS.slice(format).flat(), `pragma user_version = ${MIGRATIONS.length}`])
-      await sql.raw(statement).execute(tx);
-  });
+export interface PassageTerms {
+  id: number;
+  heading: string[];
+  body: string[];
 }
 
-/** For `in`, with one parameter however long the list is. */
-export const listOf = <T extends string | number>(values: T[]) =>
-  sql<T>`(select value from json_each(${JSON.stringify(values)}))`;
+export interface Similar {
+  id: number;
+  similarity: number;
+}
 
-export const versionsIn = (collections: string[]) =>
+export interface KnowledgeDatabase {
+  db: KnowledgeDb;
+  /** One transaction at a time, so that passages appear in the order of their ids. */
+  write<T>(work: (tx: KnowledgeDb) => Promise<T>): Promise<T>;
+  /** For `in`, with one parameter however long the list is. */
+  listOf<T extends string | number>(values: T[]): RawBuilder<T>;
+  index(tx: KnowledgeDb, version: number, passages: PassageTerms[]): Promise<void>;
+  unindex(tx: KnowledgeDb, ids: number[]): Promise<void>;
+  /** In how many passages each term is. One that is in none is left out. */
+  countsOf(terms: string[]): Promise<Map<string, number>>;
+  /** The passages with any of the terms, best first by BM25. `versions` is a query for those to look in. */
+  matching(terms: string[], limit: number, versions?: RawBuilder<unknown>): Promise<number[]>;
+  signsOf(vector: Float32Array): RawBuilder<unknown>;
+  /** Nearest first, among the rows of `signs` that meet the condition. */
+  nearest(vector: Float32Array, limit: number, among: RawBuilder<unknown>): Promise<Similar[]>;
+}
+
+export const versionsIn = ({ listOf }: KnowledgeDatabase, collections: string[]) =>
   sql`(select version from versions where state = 'live' and collection in ${listOf(collections)})`;
+
+export const bytesOf = (vector: Float32Array) => Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength);
+
+export const vectorIn = (bytes: Uint8Array | ArrayBuffer) => new Float32Array(new Uint8Array(bytes).slice().buffer);
+
+export interface Formats {
+  /** Add to the end; never change a released one. */
+  migrations: string[][];
+  read(db: KnowledgeDb): Promise<number>;
+  /** The statement that notes a format. */
+  note(format: number): string;
+}
+
+/** Brings the tables up to date, or else closes the database. */
+export async function migrateKnowledge({ db, write }: KnowledgeDatabase, { migrations, read, note }: Formats) {
+  try {
+    if ((await read(db)) === migrations.length) return;
+    await write(async (tx) => {
+      const format = await read(tx);
+      if (format > migrations.length)
+        throw new Refusal(
+          "conflict",
+          `The knowledge has format ${format}, and this Tenax reads up to ${migrations.length}. Upgrade Tenax.`,
+        );
+      for (const statement of [...migrations.slice(format).flat(), note(migrations.length)])
+        await sql.raw(statement).execute(tx);
+    });
+  } catch (error) {
+    await db.destroy();
+    throw error;
+  }
+}

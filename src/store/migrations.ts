@@ -3,6 +3,7 @@ import { type Kysely, sql } from "kysely";
 import { SetupError } from "../core/errors.js";
 import { createAlertTables } from "./alert-tables.js";
 import { createChatTables } from "./chat-tables.js";
+import { createClusterTables } from "./cluster-tables.js";
 import { required } from "./columns.js";
 import { isPostgres, lock } from "./dialect.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
@@ -110,6 +111,7 @@ export const MIGRATIONS: Migration[] = [
   createAlertTables,
   createTokenTables,
   createChatTables,
+  createClusterTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -14,7 +14,7 @@ import { lock } from "./dialect.js";
 import { COMMITS_TABLE, PostgresDriver } from "./postgres-driver.js";
 import { Connections, type Pace } from "./postgres-pool.js";
 
-const OLDEST_VERSION = 13;
+const OLDEST_VERSION = 14;
 
 /** As SQLite has them: text sorts by its bytes whatever the locale, and an integer has 64 bits. */
 const COLUMN_TYPES: Record<string, string> = { text: 'text collate "C"', integer: "bigint", blob: "bytea" };

@@ -4,6 +4,7 @@ import type { EventType } from "../core/events.js";
 import type { TaskStatus } from "../core/task.js";
 import type { AlertTables } from "./alert-tables.js";
 import type { ChatTables } from "./chat-tables.js";
+import type { ClusterTables } from "./cluster-tables.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
 import type { SignInTables } from "./sign-in-tables.js";
@@ -15,7 +16,14 @@ export interface Dated {
   after_event: number;
 }
 
-export interface Schema extends MemoryTables, EvaluationTables, SignInTables, AlertTables, TokenTables, ChatTables {
+export interface Schema
+  extends MemoryTables,
+    EvaluationTables,
+    SignInTables,
+    AlertTables,
+    TokenTables,
+    ChatTables,
+    ClusterTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {

@@ -15,6 +15,8 @@ const FULL_SWEEP_MS = 10 * 60_000;
 const SEARCH_LAG_MS = 30_000;
 const OPEN_STATUSES = TASK_STATUSES.filter((status) => !hasEnded(status));
 
+export const isBeingCancelled = ({ state }: TaskRecord) => state.cancelRow !== undefined;
+
 export class Dispatcher {
   private readonly deliveries = new Map<string, Promise<boolean>>();
   private hasLookedForRoom = false;
@@ -49,7 +51,7 @@ export class Dispatcher {
 
   /** False if it failed. */
   private inTurn(taskId: string, isDue: (task: TaskRecord) => boolean): Promise<boolean> {
-    // One at a time, so that a late cancel cannot hit the run that a newer message opened.
+    // One at a time, so that each finds what the one before it has delivered.
     const delivery = (this.deliveries.get(taskId) ?? Promise.resolve())
       .then(() => this.deliverNow(taskId, isDue))
       .then(
@@ -64,36 +66,44 @@ export class Dispatcher {
     return delivery;
   }
 
-  /** Ends a task without its workflow's help. */
-  async abort(taskId: string, why: string): Promise<void> {
-    await this.workflows.terminate(taskId, why);
-    await this.end(await this.home.journal.load(taskId), "cancelled");
+  /** Ends a task without its workflow's help, if it still `isDue`. */
+  async abort(taskId: string, why: string, isDue: (task: TaskRecord) => boolean = () => true): Promise<void> {
+    await this.stopRun(taskId, isDue, (run) => this.workflows.terminate(taskId, run, why));
+    const task = await this.home.journal.load(taskId);
+    if (isDue(task)) await this.end(task, "cancelled");
   }
 
-  async sweepUntil(signal: AbortSignal): Promise<void> {
+  /** Wakes the tasks whose signal was not sent. Every server does, because a second signal does no harm. */
+  sweepUntil(signal: AbortSignal): Promise<void> {
+    return this.repeat(signal, async () => {
+      await this.noticeRoom();
+      for (const id of await this.home.journal.idsToWake()) if (!signal.aborted) await this.deliver(id);
+      await this.admit();
+    });
+  }
+
+  /** Fills places as they come free, and finds the workflows that were stopped from outside. One server is enough. */
+  async overseeUntil(signal: AbortSignal): Promise<void> {
     const { journal } = this.home;
     let lastFullSweep = 0;
     let lastSweep = 0;
-    signal.addEventListener(
-      "abort",
-      journal.onVacancy(() => void this.admit()),
-    );
+    const stopWatching = journal.onVacancy(() => void (signal.aborted || this.admit()));
+    await this.repeat(signal, async () => {
+      const now = Date.now();
+      const isFull = now - lastFullSweep > FULL_SWEEP_MS;
+      const suspects = isFull
+        ? await journal.idsWithStatus(OPEN_STATUSES)
+        : await this.workflows.stoppedSince(new Date(lastSweep - SEARCH_LAG_MS));
+      for (const id of suspects) if (!signal.aborted) await this.reconcile(id).catch(unlessGone);
+      lastSweep = now;
+      if (isFull) lastFullSweep = now;
+    });
+    stopWatching();
+  }
+
+  private async repeat(signal: AbortSignal, sweep: () => Promise<void>): Promise<void> {
     while (!signal.aborted) {
-      try {
-        const now = Date.now();
-        await this.noticeRoom();
-        for (const id of await journal.idsToWake()) if (!signal.aborted) await this.deliver(id);
-        await this.admit();
-        const isFull = now - lastFullSweep > FULL_SWEEP_MS;
-        const suspects = isFull
-          ? await journal.idsWithStatus(OPEN_STATUSES)
-          : await this.workflows.stoppedSince(new Date(lastSweep - SEARCH_LAG_MS));
-        for (const id of suspects) if (!signal.aborted) await this.reconcile(id).catch(unlessGone);
-        lastSweep = now;
-        if (isFull) lastFullSweep = now;
-      } catch (error) {
-        if (!signal.aborted) this.complain(error);
-      }
+      await sweep().catch((error) => signal.aborted || this.complain(error));
       await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
     }
   }
@@ -101,6 +111,8 @@ export class Dispatcher {
   /** Once the disk has room again, lets the tasks go on that waited for it. */
   private async noticeRoom(): Promise<void> {
     const { journal } = this.home;
+    // On a cluster each host looks at its own.
+    if (journal.isShared) return;
     const { disk } = journal;
     if (disk.shortage) disk.spendReserve();
     if (disk.hasReserve ? this.hasLookedForRoom : !disk.restoreReserve()) return;
@@ -125,8 +137,23 @@ export class Dispatcher {
     }
     if (!hasEnded(task.status)) await this.workflows.wake(task);
     if (task.state.steering?.length && task.status !== "queued") await this.workflows.steer(taskId);
-    if ((task.state.cancelRow ?? 0) > task.inboxWoken) await this.workflows.cancel(taskId);
+    if ((task.state.cancelRow ?? 0) > task.inboxWoken)
+      await this.stopRun(taskId, isBeingCancelled, (run) => this.workflows.cancel(taskId, run));
     await journal.markWoken(taskId, task.inboxLast);
+  }
+
+  /**
+   * The run is named before the journal is asked. So however late `stop` arrives, it cannot hit the run that a newer
+   * message opened through another server.
+   */
+  private async stopRun(taskId: string, isDue: (task: TaskRecord) => boolean, stop: (run: string) => Promise<void>) {
+    for (let stopped: string | undefined; ; ) {
+      // The run may have continued as new meanwhile.
+      const run = await this.workflows.openRunOf(taskId);
+      if (run === undefined || run === stopped || !isDue(await this.home.journal.load(taskId))) return;
+      await stop(run);
+      stopped = run;
+    }
   }
 
   private async reconcile(taskId: string): Promise<void> {

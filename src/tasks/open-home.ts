@@ -6,12 +6,15 @@ import { createLog, type Log } from "../settings/log.js";
 import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
+import { shareSecret } from "./shared-secrets.js";
+import { SharedTurns } from "./shared-turns.js";
 
 /** What every kind of Tenax process starts from. */
 export interface OpenHome {
   settings: Settings;
   journal: Journal;
   knowledge: Knowledge;
+  turns: SharedTurns;
   profiles: Profiles;
   hostId: string;
   /** The API's bearer token. */
@@ -24,8 +27,10 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   home.create();
   const given = settings.server.token;
   // A command that is given a named token may start a server itself. That must not make the token an admin's.
-  const token = given === undefined || given.startsWith(TOKEN_PREFIX) ? home.generated("token", 24) : given;
-  const redact = createRedactor(settings.secrets, [token]);
+  const isGenerated = given === undefined || given.startsWith(TOKEN_PREFIX);
+  let token = isGenerated ? home.generated("token", 24) : given;
+  const tokens = [token];
+  const redact = createRedactor(settings.secrets, tokens);
   const path = home.file("journal.db");
   const journal = await Journal.open(path, redact, settings.runningTasks, settings.databaseUrl).catch((error) => {
     if (error instanceof SetupError) throw error;
@@ -33,11 +38,15 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
       `Cannot open the journal ${path} (${codeOf(error) || messageOf(error)}). Restore it, or set TENAX_HOME to another folder.`,
     );
   });
+  if (isGenerated) token = await shareSecret({ settings, journal }, "token", token);
+  tokens.push(token);
+  const turns = new SharedTurns(journal);
   const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
   return {
     settings,
     journal,
-    knowledge: new Knowledge(settings, redact, log),
+    knowledge: new Knowledge(settings, redact, log, undefined, (work) => turns.ifFree("embedding", work)),
+    turns,
     profiles: new Profiles(settings),
     hostId: home.generated("host-id", 4),
     token,

@@ -1,11 +1,8 @@
 // Turns a schedule's due times into tasks, one at a time. It needs only the home, so any process can do it.
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
 import { TaskFiles } from "../computer/task-files.js";
-import { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
-import { ignoring, messageOf, Refusal, unlessGone } from "../core/errors.js";
+import { ignoring, isOutage, messageOf, Refusal, unlessGone } from "../core/errors.js";
 import { type Lapse, SCHEDULE_LABEL } from "../core/schedule.js";
 import { hasEnded } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
@@ -13,11 +10,11 @@ import { clipMiddle, oneLine } from "../core/text.js";
 import { isDiskFull } from "../store/disk.js";
 import { requestCancel } from "./controls.js";
 import { createTask, storedKeyOf } from "./create.js";
-import { copyFiles } from "./kept-files.js";
 import type { OpenHome } from "./open-home.js";
 import { hasLostToken } from "./permissions.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
-import { type ScheduleRecord, ScheduleStore } from "./schedule-store.js";
+import { ScheduleFolders } from "./schedule-folders.js";
+import { KEPT_PREFIX, type ScheduleRecord, type ScheduleStore } from "./schedule-store.js";
 import { dueTimes, timetableOf } from "./timetable.js";
 
 /** A firing that is later than this shows that the machine slept. */
@@ -25,7 +22,6 @@ const LATE_MS = 60_000;
 /** How long a task that cannot be made is tried again: after a boot, the network may not be up yet. */
 const PATIENCE_MS = 10 * 60_000;
 const MAX_ANSWER_CHARS = 8000;
-const KEPT_PREFIX = "files-";
 
 /** The last run, where it has not ended. */
 interface Obstacle {
@@ -38,7 +34,7 @@ export class ScheduleRuns {
   private readonly startedAt = Date.now();
 
   constructor(private readonly home: OpenHome) {
-    this.store = new ScheduleStore(home);
+    this.store = new ScheduleFolders(home.settings.home, home.journal.redact);
   }
 
   /** Starts one run for all the times that have come, if any has. */
@@ -46,7 +42,7 @@ export class ScheduleRuns {
     try {
       return await this.store.locked(id, (record) => this.fireNow(record, Math.max(temporalsTime, Date.now())));
     } catch (error) {
-      return isShortOfRoom(error) ? "wait" : (unlessGone(error) ?? "done");
+      return mustWait(error) ? "wait" : (unlessGone(error) ?? "done");
     }
   }
 
@@ -96,7 +92,7 @@ export class ScheduleRuns {
     } catch (error) {
       const reason = `Its task could not be made: ${oneLine(messageOf(error), 500)}`;
       const since = record.fault?.since ?? now;
-      if (isShortOfRoom(error) || now - since < PATIENCE_MS) {
+      if (mustWait(error) || now - since < PATIENCE_MS) {
         if (reason !== record.fault?.reason) await this.store.save({ ...record, fault: { since, reason } });
         return "wait";
       }
@@ -145,7 +141,7 @@ export class ScheduleRuns {
       ...(isSuperseded && { superseded: another(record.superseded, Date.parse(endedAt), `${task.id}: ${reason}`) }),
     });
     await this.store.save(record);
-    await this.dropCopies(id, kept);
+    await this.store.dropCopies(id, kept);
   }
 
   /** The copy counts only once the record names it, so a crash or a full disk leaves the one before it. */
@@ -156,21 +152,16 @@ export class ScheduleRuns {
     const { workspace } = new TaskFiles(settings.home.tasksDir, taskId);
     let isWhole: boolean | undefined;
     try {
-      isWhole = await copyFiles(workspace, this.store.path(id, name)).then(() => true, ignoring("ENOENT"));
+      isWhole = await this.store.keep(id, name, workspace).then(() => true, ignoring("ENOENT"));
     } finally {
-      if (!isWhole) await this.dropCopies(id, kept);
+      if (!isWhole) await this.store.dropCopies(id, kept);
     }
     return isWhole ? name : kept;
   }
 
-  private async dropCopies(id: string, but: string | undefined): Promise<void> {
-    for (const name of await readdir(this.store.path(id)))
-      if (name.startsWith(KEPT_PREFIX) && name !== but) await rm(this.store.path(id, name), { recursive: true });
-  }
-
   private async start(record: ScheduleRecord, occasion: Occasion): Promise<void> {
     // A person may have removed the copy, to begin afresh.
-    if (record.kept && !existsSync(this.store.path(record.id, record.kept))) record.kept = undefined;
+    if (record.kept && !(await this.store.hasCopy(record.id, record.kept))) record.kept = undefined;
     const { id, task, kept } = record;
     // Kept files have the inputs already, and perhaps a run has changed them.
     const files = kept ? undefined : await this.store.inputs(id);
@@ -179,7 +170,7 @@ export class ScheduleRuns {
       owner: record.owner,
       hasUnapprovedCommands: record.hasUnapprovedCommands,
       background: backgroundOf(record, occasion, Date.now()),
-      fill: kept ? ({ dirs }) => copyFiles(new Workspace(this.store.path(id, kept)), dirs.workspace) : undefined,
+      fill: kept ? ({ dirs }) => this.store.copyTo(id, kept, dirs.workspace) : undefined,
     });
     await this.count(record, taskId, occasion);
   }
@@ -207,7 +198,8 @@ export class ScheduleRuns {
 
 const nextKeyOf = ({ id, runs }: ScheduleRecord) => `schedule/${id}/${runs + 1}`;
 
-const isShortOfRoom = (error: unknown) => isDiskFull(error) || (error instanceof Refusal && error.kind === "no_room");
+const mustWait = (error: unknown) =>
+  isDiskFull(error) || isOutage(error) || (error instanceof Refusal && error.kind === "no_room");
 
 /** A run that a person paused is in that person's hands. */
 const waitsForPerson = ({ state }: TaskRecord) =>

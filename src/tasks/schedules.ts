@@ -26,6 +26,8 @@ export class ScheduleService {
   private readonly store: ScheduleStore;
   /** For each clock that Temporal has, whether it is known to be paused. */
   private readonly synced = new Map<string, boolean | undefined>();
+  /** On a cluster only the server that sweeps sets clocks, or two could leave one as the schedule no longer is. */
+  private setsClocks: boolean;
   private syncing = Promise.resolve();
 
   /** Without `clocks` no server runs, and the next one to start tells Temporal. */
@@ -36,6 +38,7 @@ export class ScheduleService {
   ) {
     this.runs = new ScheduleRuns(home);
     this.store = this.runs.store;
+    this.setsClocks = !home.journal.isShared;
   }
 
   /** Held to what the caller may see and do. Another user's schedule is one that does not exist. */
@@ -160,6 +163,7 @@ export class ScheduleService {
   async sweepUntil(signal: AbortSignal): Promise<void> {
     const complain = (error: unknown) => void (signal.aborted || this.complain(error));
     let hasListed: boolean | undefined;
+    this.setsClocks = true;
     while (!signal.aborted) {
       const ids = (await this.store.ids().catch(complain)) ?? [];
       for (const id of new Set([...ids, ...this.synced.keys()])) if (!signal.aborted) await this.sync(id);
@@ -173,6 +177,9 @@ export class ScheduleService {
       if (!hasListed) hasListed = await this.findClocks().then(() => true, complain);
       await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
     }
+    this.setsClocks = false;
+    await this.syncing;
+    this.synced.clear();
   }
 
   /** Temporal may have the clocks of schedules that were removed while no server ran. */
@@ -225,7 +232,7 @@ export class ScheduleService {
     return Promise.race([this.sync(id), sleep(SYNC_MS, undefined, { ref: false })]);
   }
 
-  /** Makes Temporal's clock follow the schedule's file. If that fails, a sweep tries again. */
+  /** Makes Temporal's clock follow the stored schedule. If that fails, a sweep tries again. */
   private sync(id: string): Promise<void> {
     this.syncing = this.syncing
       .then(async () => this.setClock(id, await this.store.load(id).catch(unlessGone)))
@@ -235,7 +242,7 @@ export class ScheduleService {
 
   private async setClock(id: string, record: ScheduleRecord | undefined): Promise<void> {
     const { clocks, synced } = this;
-    if (!clocks || (record && synced.get(id) === record.paused)) return;
+    if (!clocks || !this.setsClocks || (record && synced.get(id) === record.paused)) return;
     if (!record) {
       if (synced.has(id)) await clocks.remove(id);
       synced.delete(id);

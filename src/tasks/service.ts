@@ -25,7 +25,7 @@ import {
   steerStep,
 } from "./controls.js";
 import { type Additions, createTask } from "./create.js";
-import type { Dispatcher } from "./dispatcher.js";
+import { type Dispatcher, isBeingCancelled } from "./dispatcher.js";
 import { type Following, streamEvents } from "./event-stream.js";
 import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
@@ -172,7 +172,7 @@ export class TaskService {
     const deadline = Date.now() + CANCEL_MS;
     for (let task = await journal.load(id); task.state.cancelRow !== undefined; task = await journal.load(id)) {
       if (Date.now() < deadline) await sleep(25);
-      else await this.dispatcher.abort(id, "It was cancelled, and no worker stopped it.");
+      else await this.dispatcher.abort(id, "It was cancelled, and no worker stopped it.", isBeingCancelled);
     }
     return this.get(id);
   }

@@ -10,6 +10,7 @@ import { WebhookEndpoint } from "../network/webhook.js";
 import type { Settings } from "../settings/settings.js";
 import type { Journal } from "../store/journal.js";
 import type { OpenHome } from "./open-home.js";
+import { shareSecret } from "./shared-secrets.js";
 
 const PREFIX = "whsec_";
 const KEY_FILE = "webhook-secret";
@@ -26,6 +27,15 @@ export async function checkWebhook(settings: Settings, url: string, network: New
     throw refuse("The address has a user or a password. Leave them out, and check the webhook's signature instead.");
   const closed = await new WebhookEndpoint(parsed, settings.network, network).whyClosed();
   if (closed) throw refuse(closed);
+}
+
+/** `loadWebhookKey`, once the home has the cluster's. */
+export async function openWebhookKey(home: OpenHome): Promise<Buffer> {
+  const { settings, journal } = home;
+  const own = loadWebhookKey(settings);
+  if (!journal.isShared || settings.webhookSecret !== undefined) return own;
+  await shareSecret(home, KEY_FILE, settings.home.read(KEY_FILE) ?? "");
+  return loadWebhookKey(settings);
 }
 
 /** The key that signs webhooks. From here on it is masked. */

@@ -47,16 +47,21 @@ export class TaskWorkflows {
     await this.call(({ client }) => client.workflow.getHandle(taskId).signal(STEER_SIGNAL)).catch(unlessClosed);
   }
 
-  async cancel(taskId: string): Promise<void> {
-    await this.call(({ client }) => client.workflow.getHandle(taskId).cancel()).catch(unlessClosed);
+  async cancel(taskId: string, run: string): Promise<void> {
+    await this.call(({ client }) => client.workflow.getHandle(taskId, run).cancel()).catch(unlessClosed);
   }
 
-  async terminate(taskId: string, reason: string): Promise<void> {
-    await this.call(({ client }) => client.workflow.getHandle(taskId).terminate(reason)).catch(unlessClosed);
+  async terminate(taskId: string, run: string, reason: string): Promise<void> {
+    await this.call(({ client }) => client.workflow.getHandle(taskId, run).terminate(reason)).catch(unlessClosed);
+  }
+
+  async openRunOf(taskId: string): Promise<string | undefined> {
+    const found = await this.describe(taskId);
+    return found?.status.name === "RUNNING" ? found.runId : undefined;
   }
 
   async stateOf(taskId: string): Promise<WorkflowState> {
-    const found = await this.call(({ client }) => client.workflow.getHandle(taskId).describe()).catch(unlessClosed);
+    const found = await this.describe(taskId);
     const status = found?.status.name ?? "COMPLETED";
     if (status === "COMPLETED") return "gone";
     if (status === "TERMINATED" || status === "CANCELLED") return "stopped";
@@ -76,6 +81,10 @@ export class TaskWorkflows {
       for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
       return ids;
     });
+  }
+
+  private describe(taskId: string) {
+    return this.call(({ client }) => client.workflow.getHandle(taskId).describe()).catch(unlessClosed);
   }
 
   private async call<T>(use: (temporal: Temporal) => Promise<T>): Promise<T> {

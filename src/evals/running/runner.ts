@@ -1,9 +1,9 @@
 // Takes evaluations forward. Each look starts from the journal, so it makes no difference when the last one was cut off.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../../computer/task-files.js";
-import { Turns } from "../../computer/turns.js";
 import { callKey } from "../../core/entries.js";
-import { isGone, messageOf, Refusal, rootCause, unlessGone, unlessOver } from "../../core/errors.js";
+import { isGone, isOutage, messageOf, Refusal, rootCause, unlessGone, unlessOver } from "../../core/errors.js";
 import type { EvalCase } from "../../core/evals.js";
 import { hasEnded } from "../../core/task.js";
 import type { TaskRecord } from "../../core/task-record.js";
@@ -37,7 +37,6 @@ export interface Serving {
 
 export class EvaluationRunner {
   private readonly store: EvaluationStore;
-  private readonly turns = new Turns();
   /** The evaluations with a look that waits for its turn. */
   private readonly due = new Set<string>();
   /** These two go by a trial's key. */
@@ -57,6 +56,8 @@ export class EvaluationRunner {
   async sweep(serving: Serving): Promise<void> {
     const { signal } = serving;
     this.serving = serving;
+    // Each trial that is being graded listens.
+    setMaxListeners(0, signal);
     const lookAtAll = () => {
       for (const id of this.open) this.lookSoon(id);
     };
@@ -68,6 +69,9 @@ export class EvaluationRunner {
       await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
     }
     stopWatching();
+    // Another server has the sweep now. This one can still stop an evaluation.
+    if (this.home.journal.isShared) this.serving = undefined;
+    this.clocks.clear();
   }
 
   lookSoon(id: string): void {
@@ -78,7 +82,7 @@ export class EvaluationRunner {
   }
 
   look(id: string): Promise<void> {
-    return this.turns.take(id, async () => {
+    return this.home.turns.take(`evaluation/${id}`, async () => {
       this.due.delete(id);
       const { serving, store } = this;
       if (serving?.signal.aborted) return;
@@ -109,7 +113,7 @@ export class EvaluationRunner {
     try {
       taskId = await createTrialTask(this.home, trial, given, place, await sites.open(trial, given));
     } catch (error) {
-      if (isDiskFull(error) || (error instanceof Refusal && error.kind === "no_room")) return;
+      if (isDiskFull(error) || isOutage(error) || (error instanceof Refusal && error.kind === "no_room")) return;
       return this.store.finish(trial, { state: "error", faults: [`Its task could not be made. ${messageOf(error)}`] });
     }
     await this.store.update(trial, { taskId });

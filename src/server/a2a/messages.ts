@@ -2,22 +2,22 @@
 import type { Message, SendMessageRequest } from "@a2a-js/sdk";
 import { PushNotificationNotSupportedError } from "@a2a-js/sdk/errors";
 import { sha256 } from "../../computer/hash.js";
-import { Turns } from "../../computer/turns.js";
 import { Refusal, unlessGone } from "../../core/errors.js";
 import { objectOf } from "../../core/json.js";
 import type { NewTask, PendingItem, Resolution } from "../../core/task.js";
 import { paragraphs } from "../../core/text.js";
 import { messageSchema, newTaskSchema, parseRequest, resolutionSchema } from "../../tasks/requests.js";
 import type { TaskService } from "../../tasks/service.js";
+import type { SharedTurns } from "../../tasks/shared-turns.js";
 import { CONTEXT_LABEL, checkHistoryLength, checkIsOpen, contextOf } from "./views.js";
 
 export interface Sender {
   tasks: TaskService;
+  turns: SharedTurns;
   user?: string;
 }
 
 const MESSAGE_LABEL = "a2a-message";
-const turns = new Turns();
 const DECISIONS = new Map([
   ["approve", true],
   ["yes", true],
@@ -35,7 +35,7 @@ export async function takeMessage(sender: Sender, request: SendMessageRequest): 
   if (configuration?.taskPushNotificationConfig) throw new PushNotificationNotSupportedError();
   // With its content, because clients written by hand send one id with everything.
   const key = sha256(JSON.stringify([sender.user, message, metadata])).slice(0, 32);
-  return turns.take(key, () =>
+  return sender.turns.take(`a2a/${key}`, () =>
     message.taskId ? tell(sender, message, key) : start(sender, message, { ...metadata, ...message.metadata }, key),
   );
 }

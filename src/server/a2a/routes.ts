@@ -12,6 +12,6 @@ export function addA2aRoutes(app: OpenAPIHono, { home, tasks }: Services): void 
   app.post(A2A_PATH, async (c) => {
     const caller = c.get("caller");
     const asking = { tasks: tasks.as(caller), user: caller.user, origin: origin(c), card: card(c), log: home.log };
-    return (await import("./rpc.js")).answerRpc(c, asking);
+    return (await import("./rpc.js")).answerRpc(c, { ...asking, turns: home.turns });
   });
 }

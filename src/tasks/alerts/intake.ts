@@ -1,7 +1,6 @@
 // Alerts are stored first, and then given to tasks as the caps allow. What a crash or a cap left, a sweep takes up.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { Turns } from "../../computer/turns.js";
 import type { Alert, AlertReceipt } from "../../core/alerts.js";
 import { messageOf, Refusal, unlessGone } from "../../core/errors.js";
 import { count } from "../../core/text.js";
@@ -20,7 +19,6 @@ const MAX_HELD_AT_A_TIME = 5000;
 
 export class AlertIntake {
   private readonly store: AlertStore;
-  private readonly turns = new Turns();
   private mayHaveWaiting = true;
   private readonly complaints = new Set<string>();
 
@@ -62,14 +60,23 @@ export class AlertIntake {
     for (const { task } of [...this.home.settings.alerts.rules, this.home.settings.alerts.otherwise])
       await checkRequest(this.home, { ...task, prompt: "" }).catch((error) => this.complain(error));
     while (!signal.aborted) {
-      if (this.mayHaveWaiting)
-        await this.inTurn(() => this.giveOut()).catch((error) => signal.aborted || this.complain(error));
+      await this.sweep().catch((error) => signal.aborted || this.complain(error));
       await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
     }
   }
 
+  private async sweep(): Promise<void> {
+    // On a cluster, another server may have left some.
+    if (this.home.journal.isShared ? await this.hasWaiting() : this.mayHaveWaiting)
+      await this.inTurn(() => this.giveOut());
+  }
+
+  private async hasWaiting(): Promise<boolean> {
+    return [...(await this.store.waiting("new", 1)), ...(await this.store.waiting("held", 1))].length > 0;
+  }
+
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    return this.turns.take("alerts", work);
+    return this.home.turns.take("alerts", work);
   }
 
   /** Gives the reason for each alert whose task could not be made. */
@@ -102,8 +109,7 @@ export class AlertIntake {
         );
       } else await start(batch);
     }
-    this.mayHaveWaiting =
-      [...(await this.store.waiting("new", 1)), ...(await this.store.waiting("held", 1))].length > 0;
+    this.mayHaveWaiting = await this.hasWaiting();
     return faults;
   }
 

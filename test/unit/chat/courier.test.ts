@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { hostname } from "node:os";
 import { expect, test } from "vitest";
 import { Throttled, Undeliverable } from "../../../src/server/chat/chat.js";
-import { ChatLease } from "../../../src/store/chat-lease.js";
+import { Lease } from "../../../src/store/lease.js";
 import { gatewayWith } from "../../support/memory-chat.js";
 import { gate, until } from "../../support/wait.js";
 
@@ -205,7 +205,7 @@ test("one process holds a service; the next takes over when it stops, has died, 
   const rig = await gatewayWith();
   await rig.inbox();
   const { access } = rig.journal;
-  const [stopFirst, other] = [rig.stop, new ChatLease(access, "slack")];
+  const [stopFirst, other] = [rig.stop, new Lease(rig.journal, "slack")];
   rig.start();
   expect([await other.hold(), rig.inboxes.length]).toEqual([undefined, 1]);
   await stopFirst();
@@ -213,9 +213,9 @@ test("one process holds a service; the next takes over when it stops, has died, 
   await rig.stop();
   const { pid } = spawnSync(process.execPath, ["-e", ""]);
   const heldBy = async (row) => {
-    await access.db.deleteFrom("chat_leases").execute();
-    const lease = { service: "slack", holder: "h", host: hostname(), pid, expires_at: "2999-01-01T00:00:00Z", ...row };
-    await access.db.insertInto("chat_leases").values(lease).execute();
+    await access.db.deleteFrom("leases").execute();
+    const lease = { name: "slack", holder: "h", host: hostname(), pid, expires_at: "2999-01-01T00:00:00Z", ...row };
+    await access.db.insertInto("leases").values(lease).execute();
     return (await other.hold()) === undefined;
   };
   expect([
