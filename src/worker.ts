@@ -83,6 +83,7 @@ export async function startWorker(
     network: settings.network,
     limits: settings.limits,
     machine: (taskId: string) => new TaskFiles(tasksDir, taskId),
+    sharedFiles: home.sharedFiles,
   };
   const worker = await Worker.create({
     ...WORKER_TUNING,

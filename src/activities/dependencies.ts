@@ -2,6 +2,7 @@ import type { Boxes } from "../computer/boxes.js";
 import type { TaskFiles } from "../computer/task-files.js";
 import type { Rules } from "../core/approval-rules.js";
 import type { Limits } from "../core/limits.js";
+import type { SharedFiles } from "../files/shared-files.js";
 import type { Knowledge } from "../knowledge/knowledge.js";
 import type { Models } from "../model/models.js";
 import type { NetworkSettings } from "../settings/network.js";
@@ -24,6 +25,8 @@ export interface Dependencies {
   limits: Limits;
   hostId: string;
   machine(taskId: string): TaskFiles;
+  /** Absent on a single machine. */
+  sharedFiles?: SharedFiles;
 }
 
 /** The running attempt of an activity. */

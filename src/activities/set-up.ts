@@ -84,7 +84,7 @@ export async function setUp(
   }
   const left = repo && (await (await Baseline.open(dirs)).versions().catch(unlessRefusal));
   await saveSetUp(dirs, left ?? []);
-  const snapshot = await takeSnapshot(dependencies, task.id, attempt);
+  const snapshot = await takeSnapshot(dependencies, task.id, attempt, true);
   await journal.change(task.id, async (change) => {
     await change.addSnapshot(snapshot, ref.thread);
     change.task.state.isSetUp = true;

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, realpath, rename, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { SHELL_STATE } from "../computer/computer.js";
 import { isWithin } from "../computer/environment.js";
 import { syncToDisk } from "../computer/snapshots/pack.js";
 import { describeLeftOut } from "../computer/snapshots/snapshots.js";
@@ -15,7 +16,6 @@ import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
 import { withSchedulesAtRest } from "../tasks/schedule-folders.js";
-import { SHELL_STATE } from "../tasks/take-over.js";
 import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArchive } from "./archive.js";
 
 /** What is copied in another way, and what belongs to the processes that run now. */

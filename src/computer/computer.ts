@@ -20,6 +20,9 @@ export interface TaskDirs {
   trust: string;
 }
 
+/** What a shell keeps between two commands. It can name the original's folders, so a copy of a task has none of it. */
+export const SHELL_STATE = String.raw`\.(container-)?shell-[^/]*`;
+
 export const boxesDirOf = (tasksDir: string) => join(tasksDir, "..", "boxes");
 
 export function taskDirs(tasksDir: string, taskId: string): TaskDirs {

@@ -5,6 +5,7 @@ import type { Budget } from "../core/budget.js";
 import { SetupError } from "../core/errors.js";
 import { DEFAULT_LIMITS, DEFAULT_RUNNING_TASKS, type Limits } from "../core/limits.js";
 import type { OwnTool } from "../core/own-tool.js";
+import type { S3Settings } from "../core/s3.js";
 import { type AlertSettings, readAlerts } from "./alerts.js";
 import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type ChatSettings, readChat } from "./chat.js";
@@ -17,6 +18,7 @@ import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } fr
 import { type NetworkSettings, readNetwork } from "./network.js";
 import { type OpsServer, readOpsServers, secretsOfServer } from "./ops.js";
 import { readText } from "./read-text.js";
+import { readS3 } from "./s3.js";
 import { SANDBOXES } from "./schema.js";
 import { readSearch, type SearchSettings } from "./search.js";
 
@@ -57,6 +59,8 @@ export interface Settings extends ModelsSettings {
   server: { host: string; port?: number; token?: string; url?: string; publicUrl?: string };
   /** PostgreSQL, for a cluster. Default: SQLite files in the home. */
   databaseUrl?: string;
+  /** Where a cluster keeps its files. Default: in its database. */
+  s3?: S3Settings;
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -93,12 +97,15 @@ export const NO_MODEL_ADVICE =
   "No model is configured: set TENAX_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, or run `tenax init`, and start Tenax again. The Model screen of the web page sets one with no restart.";
 
 const OVERRULED = "llm.api_key has no effect, because OPENAI_API_KEY is set and is sent in its place.";
+const NEEDS_SNAPSHOTS = "sandbox.snapshots has no effect on a cluster, whose machines share files as snapshots.";
 const SECRETS = [
   "OPENAI_API_KEY",
   "TENAX_TOKEN",
   "TEMPORAL_API_KEY",
   "AWS_SECRET_ACCESS_KEY",
   "AWS_SESSION_TOKEN",
+  "TENAX_S3_SECRET_ACCESS_KEY",
+  "TENAX_S3_SESSION_TOKEN",
   "AWS_BEARER_TOKEN_BEDROCK",
 ];
 
@@ -124,6 +131,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const opsServers = readOpsServers(file, env);
   const alerts = readAlerts(file, env);
   const chat = readChat(file, env);
+  const isCluster = env("TENAX_DATABASE_URL") !== undefined;
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -153,6 +161,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
         : parseOrigin(`${file.placeOf("server", "public_url")}: server.public_url`, server.public_url),
     },
     databaseUrl,
+    s3: isCluster ? readS3(env) : undefined,
     temporal: {
       address: env("TEMPORAL_ADDRESS"),
       program: env("TENAX_TEMPORAL_PROGRAM") ?? temporal.program,
@@ -169,7 +178,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       memory: sandbox.memory ?? 4 * 1024 ** 3,
       cpus: sandbox.cpus ?? 2,
       processes: sandbox.processes ?? 1024,
-      snapshots: sandbox.snapshots ?? true,
+      snapshots: isCluster || (sandbox.snapshots ?? true),
       idleSeconds: sandbox.idle_seconds ?? 300,
     },
     network,
@@ -214,6 +223,10 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       ...file.notices,
       ...network.notices,
       ...(isKeyOverruled ? [`${file.placeOf("llm", "api_key")}: ${OVERRULED}`] : []),
+      ...(isCluster && sandbox.snapshots === false
+        ? [`${file.placeOf("sandbox", "snapshots")}: ${NEEDS_SNAPSHOTS}`]
+        : []),
+      ...(!isCluster && env("TENAX_S3_URL") ? ["TENAX_S3_URL has no effect without TENAX_DATABASE_URL."] : []),
       ...mcpFile.notices,
     ],
     logLevel: parseChoice("TENAX_LOG", env("TENAX_LOG"), ["debug", "info", "warn", "error", "silent"]) ?? "warn",

@@ -12,6 +12,7 @@ const TABLES = {
   inbox: ["seq", "kind", "text", "after_event"],
   images: ["hash", "base64", "description", "after_event"],
   snapshots: ["body", "after_event"],
+  file_writes: ["body", "after_event"],
   past_states: ["body", "after_event"],
 } satisfies { [Table in keyof Schema]?: (keyof Schema[Table])[] };
 

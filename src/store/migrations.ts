@@ -7,6 +7,7 @@ import { createClusterTables } from "./cluster-tables.js";
 import { required } from "./columns.js";
 import { isPostgres, lock } from "./dialect.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
+import { createFileTables } from "./file-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
 import { createSignInTables } from "./sign-in-tables.js";
@@ -112,6 +113,7 @@ export const MIGRATIONS: Migration[] = [
   createTokenTables,
   createChatTables,
   createClusterTables,
+  createFileTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

@@ -6,6 +6,7 @@ import type { AlertTables } from "./alert-tables.js";
 import type { ChatTables } from "./chat-tables.js";
 import type { ClusterTables } from "./cluster-tables.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
+import type { FileTables } from "./file-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
 import type { SignInTables } from "./sign-in-tables.js";
 import type { TokenTables } from "./token-tables.js";
@@ -17,7 +18,8 @@ export interface Dated {
 }
 
 export interface Schema
-  extends MemoryTables,
+  extends FileTables,
+    MemoryTables,
     EvaluationTables,
     SignInTables,
     AlertTables,

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import type { TaskDirs } from "../computer/computer.js";
+import { SHELL_STATE, type TaskDirs } from "../computer/computer.js";
 import { copyFolder, describeLeftOut, snapshotsOf, snapshotWorkspace } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
 import { ROOT_THREAD } from "../core/entries.js";
@@ -14,7 +14,7 @@ import type { TaskChange } from "../store/task-change.js";
 import { postMessage } from "./controls.js";
 import { newTaskId } from "./create.js";
 import type { OpenHome } from "./open-home.js";
-import { SHELL_STATE, takeOver } from "./take-over.js";
+import { takeOver } from "./take-over.js";
 
 export interface ForkRequest extends Pick<NewTask, "labels" | "files"> {
   /** Default: the last one. */

@@ -1,11 +1,13 @@
 import { TOKEN_PREFIX } from "../core/access-tokens.js";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { createRedactor } from "../core/secrets.js";
+import { openSharedFiles, type SharedFiles } from "../files/shared-files.js";
 import { Knowledge } from "../knowledge/knowledge.js";
 import { createLog, type Log } from "../settings/log.js";
 import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
+import type { Objects } from "../store/objects.js";
 import { shareSecret } from "./shared-secrets.js";
 import { SharedTurns } from "./shared-turns.js";
 
@@ -16,6 +18,9 @@ export interface OpenHome {
   knowledge: Knowledge;
   turns: SharedTurns;
   profiles: Profiles;
+  /** These two are absent on a single machine. */
+  objects?: Objects;
+  sharedFiles?: SharedFiles;
   hostId: string;
   /** The API's bearer token. */
   token: string;
@@ -42,12 +47,20 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   tokens.push(token);
   const turns = new SharedTurns(journal);
   const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
+  const sharedFiles = journal.isShared
+    ? await openSharedFiles(settings, journal, (text) => log.warn(text)).catch(async (error) => {
+        await journal.close();
+        throw error;
+      })
+    : undefined;
   return {
     settings,
     journal,
     knowledge: new Knowledge(settings, redact, log, undefined, (work) => turns.ifFree("embedding", work)),
     turns,
     profiles: new Profiles(settings),
+    objects: sharedFiles?.objects,
+    sharedFiles,
     hostId: home.generated("host-id", 4),
     token,
     log,

@@ -84,6 +84,3 @@ function resultFor(call: Entry[], what: string, mayRun: boolean): { text: string
     response && "approve" in response && !response.approve && `The user denied it. ${response.reason ?? ""}`;
   return { text: paragraphs(`This call was not run: the task was ${what} before it.`, denial).trim(), isError: true };
 }
-
-/** What a shell keeps between two commands. It can name the original's folders, so a copy of a task has none of it. */
-export const SHELL_STATE = String.raw`\.(container-)?shell-[^/]*`;

@@ -50,9 +50,16 @@ export const bytesOf = (path: string) => Buffer.from(path, "latin1");
 export const latin1Of = (text: string) => Buffer.from(text).toString("latin1");
 export const hashOf = (bytes: Buffer) => createHash("sha256").update(bytes).digest("base64url").slice(0, 27);
 
-export async function readListing(dir: string, id: string, pace: Pace): Promise<Listing> {
+/** `fetch` is to put in `dir` a pack that may not be there. */
+export async function readListing(
+  dir: string,
+  id: string,
+  pace: Pace,
+  fetch?: (id: string) => Promise<void>,
+): Promise<Listing> {
   const chain: string[][] = [];
   for (let next = id; next; ) {
+    await fetch?.(next);
     const [head = "", ...lines] = await linesOf(packPath(dir, next));
     chain.push(lines);
     next = JSON.parse(head).parent;
