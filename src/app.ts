@@ -16,6 +16,7 @@ import { createApi } from "./server/api.js";
 import { runChats } from "./server/chat/gateway.js";
 import { listen } from "./server/listen.js";
 import type { Handler } from "./server/sockets.js";
+import { workerStatus } from "./server/status-routes.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
 import { AlertIntake } from "./tasks/alerts/intake.js";
@@ -29,7 +30,8 @@ import { TaskService } from "./tasks/service.js";
 import type { Administration } from "./tasks/services.js";
 import { WebhookOutbox } from "./tasks/webhook-outbox.js";
 import { openWebhookKey } from "./tasks/webhooks.js";
-import { type Temporal, type TemporalTarget, targetOf } from "./temporal/connect.js";
+import type { Metrics } from "./telemetry/metrics.js";
+import { findTemporal, type Temporal, type TemporalTarget } from "./temporal/connect.js";
 import { GradingWorkflows } from "./temporal/gradings.js";
 import { ScheduleClocks } from "./temporal/schedules.js";
 import { TaskWorkflows, workflowUrl } from "./temporal/task-workflows.js";
@@ -102,6 +104,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, logTo);
     teardown.add(() => closeHome(home));
+    const metrics = await home.telemetry.start(settings.tracing);
     const webhookKey = await openWebhookKey(home);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
@@ -115,7 +118,11 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     await sites.reopen(home.journal);
     const { running, models } = computer ? await work(home, temporal, computer, webhookKey, teardown) : {};
 
-    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, temporal, models);
+    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, {
+      temporal,
+      models,
+      metrics,
+    });
     const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
     const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
     const stopping = new AbortController();
@@ -166,15 +173,20 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
 }
 
 /** @internal A worker alone, for the Temporal server that the settings name or that `tenax serve` runs in this home. */
-export function startLoneWorker(settings: Settings): Promise<Running> {
+export function startLoneWorker(settings: Settings): Promise<Running & { url?: string }> {
   const teardown = new Teardown();
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, "stderr");
     teardown.add(() => closeHome(home));
     const webhookKey = await openWebhookKey(home);
-    const target = await targetOf(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
+    const metrics = await home.telemetry.start(settings.tracing);
+    const { server, workerPort } = settings;
+    const listener = workerPort === undefined ? undefined : await listen(server.host, workerPort, "TENAX_WORKER_PORT");
+    teardown.add(() => listener?.close());
+    const target = await findTemporal(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
     const { running } = await work(home, target, await chooseComputer(settings), webhookKey, teardown);
-    return { ...running, stop: teardown.run };
+    listener?.open(workerStatus(home.journal, metrics));
+    return { ...running, url: listener?.url, stop: teardown.run };
   });
 }
 
@@ -193,7 +205,11 @@ export async function openOffline(
   return { handler, token: home.token, stop };
 }
 
-function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: Temporal, models?: Models) {
+function assemble(
+  home: OpenHome,
+  connect: () => Promise<Temporal>,
+  { temporal, models, metrics }: { temporal?: Temporal; models?: Models; metrics?: Metrics } = {},
+) {
   const taskQueue = taskQueueOf(home.journal.id);
   const dispatcher = new Dispatcher(home, new TaskWorkflows(connect, taskQueue));
   const urlOf = (id: string) => temporal && workflowUrl(temporal, id);
@@ -219,7 +235,7 @@ function assemble(home: OpenHome, connect: () => Promise<Temporal>, temporal?: T
     administration,
     offeredTools,
   };
-  return { handler: createApi(services), dispatcher, runner, services };
+  return { handler: createApi(services, metrics), dispatcher, runner, services };
 }
 
 async function work(

@@ -17,7 +17,7 @@ import { Boxes } from "./computer/boxes.js";
 import type { Computer } from "./computer/computer.js";
 import { TaskFiles } from "./computer/task-files.js";
 import { messageOf } from "./core/errors.js";
-import { taskQueueOf } from "./core/protocol.js";
+import { taskIdIn, taskQueueOf } from "./core/protocol.js";
 import type { ScheduleActivities } from "./core/schedule.js";
 import type { GradingActivities } from "./core/trials.js";
 import type { WebhookActivities } from "./core/webhook.js";
@@ -67,7 +67,7 @@ export async function startWorker(
     throw unreachable(temporal, error);
   });
   const { tasksDir } = settings.home;
-  const models = new Models(settings, journal.redact);
+  const models = new Models(settings, journal.redact, home.telemetry.watchModel);
   const boxes = new Boxes(computer, settings);
   const sources = [...(await toolSources(settings)), opsSource(settings), home.knowledge.tools];
   const dependencies = {
@@ -82,6 +82,7 @@ export async function startWorker(
     rules: settings.approvals,
     network: settings.network,
     limits: settings.limits,
+    telemetry: home.telemetry,
     machine: (taskId: string) => new TaskFiles(tasksDir, taskId),
     sharedFiles: home.sharedFiles,
   };
@@ -154,7 +155,7 @@ function installRuntime(log: Log): void {
   const write: Logger["log"] = (level, message, { error, ...meta } = {}) => {
     // A task that fails says so itself.
     const method = message === "Workflow failed" ? "info" : (level.toLowerCase() as Lowercase<typeof level>);
-    log[method]({ ...meta, error: error && messageOf(error) }, message);
+    log[method]({ taskId: taskIdIn(String(meta.workflowId)), ...meta, error: error && messageOf(error) }, message);
   };
   const options: RuntimeOptions = {
     shutdownSignals: [],

@@ -9,6 +9,7 @@ import type { Resolution } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import { clip, paragraphs } from "../core/text.js";
 import { addWork } from "../core/usage.js";
+import { workOf } from "../core/work.js";
 import type { Journal } from "../store/journal.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Observation, ToolResult } from "../tools/tool.js";
@@ -145,7 +146,10 @@ async function run(
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
-  const result = await tool.run(args, { ...context, callable, answer }).catch(asObservation(attempt.signal));
+  const watched = { work: workOf(task, ref.thread), callId: callKey(ref), name: tool.name, args: objectOf(args) };
+  const result = await dependencies.telemetry.watchTool(watched, () =>
+    tool.run(args, { ...context, callable, answer }).catch(asObservation(attempt.signal)),
+  );
   if ("draft" in result && typeof agent !== "string") {
     const fault = faultOfAssignments(dependencies.profiles.read(), agent, result.draft.steps);
     if (fault) return { isError: true, text: fault };

@@ -8,6 +8,7 @@ import type { Models } from "../model/models.js";
 import type { NetworkSettings } from "../settings/network.js";
 import type { Profiles } from "../settings/profiles.js";
 import type { Journal } from "../store/journal.js";
+import type { Telemetry } from "../telemetry/telemetry.js";
 import type { Tool, ToolSource } from "../tools/tool.js";
 import type { Windows } from "./windows.js";
 
@@ -23,6 +24,7 @@ export interface Dependencies {
   network: NetworkSettings;
   boxes: Boxes;
   limits: Limits;
+  telemetry: Telemetry;
   hostId: string;
   machine(taskId: string): TaskFiles;
   /** Absent on a single machine. */

@@ -4,6 +4,7 @@ import type { ThreadRef } from "../core/entries.js";
 import type { Role } from "../core/roles.js";
 import { agentNameOf, stepOf, type TaskRecord } from "../core/task-record.js";
 import { addCharge, addWork } from "../core/usage.js";
+import { workOf } from "../core/work.js";
 import type { Completion, ModelRequest } from "../model/model.js";
 import type { Choice } from "../model/models.js";
 import type { TaskChange } from "../store/task-change.js";
@@ -49,7 +50,7 @@ export class ModelCalls {
     const { task, thread, attempt } = this;
     const { models, journal } = this.dependencies;
     const stepId = stepOf(task, thread)?.id;
-    const origin = { taskId: task.id, stepId };
+    const origin = { taskId: task.id, stepId, work: workOf(task, thread) };
     const completion = await models.complete({ ...question, ...this.chosen, origin, signal: attempt.signal });
     const { charges, notices } = completion;
     const isUnpriced = task.spec.budget.usd !== undefined && charges.some(({ usd }) => usd === undefined);

@@ -24,7 +24,8 @@ export async function serve(settings: Settings, { worker }: { worker: boolean })
 }
 
 export async function work(settings: Settings): Promise<number> {
-  return stayUp("The worker is ready.", settings, await startLoneWorker(settings), {});
+  const worker = await startLoneWorker(settings);
+  return stayUp("The worker is ready.", settings, worker, { Metrics: worker.url && `${worker.url}/metrics` });
 }
 
 async function stayUp(

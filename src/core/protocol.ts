@@ -16,6 +16,9 @@ export const STEER_SIGNAL = "steer";
 export const STATUS_ATTRIBUTE = "TenaxStatus";
 export const AGENT_ATTRIBUTE = "TenaxAgent";
 
+/** In the id of a task's workflow, or of its step's or its webhook's. */
+export const taskIdIn = (workflowId: string) => /^(?:webhook-)?([\da-z]{9}-[\da-z]{5})\b/.exec(workflowId)?.[1];
+
 export interface TaskInput {
   taskId: string;
   /** The start of the prompt, for Temporal's UI. */

@@ -57,6 +57,8 @@ export interface TaskState {
   verifiedBy?: Verifier;
   stoppedBy?: Stop;
   endedAt?: string;
+  /** When each step that is in progress began and, under the root's thread, when the task was last reopened. */
+  began?: Record<string, string>;
   plan?: Plan;
   used?: Used[];
   mark?: Mark;

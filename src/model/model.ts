@@ -5,6 +5,8 @@ import type { ModelFailure } from "../core/model-failure.js";
 import type { Role } from "../core/roles.js";
 import type { ToolDefinition } from "../core/tool-definition.js";
 import type { Charge } from "../core/usage.js";
+import type { Work } from "../core/work.js";
+import type { ModelSettings } from "../settings/models.js";
 
 export interface AssistantMessage {
   role: "assistant";
@@ -40,7 +42,7 @@ export interface ModelRequest {
   tokens?: number;
   images?: ImageSource;
   /** Who asks, for a gateway that attributes cost. */
-  origin: { taskId: string; stepId?: string };
+  origin: { taskId: string; stepId?: string; work?: Work };
   signal: AbortSignal;
   /** Text with a new `attempt` replaces what came before it. */
   onDelta?(kind: "text" | "reasoning", text: string, attempt: number): void;
@@ -48,3 +50,11 @@ export interface ModelRequest {
 
 /** What came of a request, with what it cost on the way and what the user should be told. */
 export type Completion = { charges: Charge[]; notices: string[] } & ({ reply: Reply } | { failure: ModelFailure });
+
+/** A request as it goes to one model. */
+export interface ModelCall {
+  model: ModelSettings;
+  request: ModelRequest;
+}
+
+export type WatchModel = (call: ModelCall, complete: () => Promise<Completion>) => Promise<Completion>;

@@ -8,7 +8,7 @@ import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { Endpoint } from "./endpoint.js";
 import { Limiter, type Rates } from "./limiter.js";
 import { LOCAL_WINDOW, LocalServer } from "./local-server.js";
-import type { Completion, ModelRequest } from "./model.js";
+import type { Completion, ModelRequest, WatchModel } from "./model.js";
 
 /** How long a model that failed is passed over for its fallbacks. */
 const REST_MS = 60_000;
@@ -25,6 +25,7 @@ export class Models {
   constructor(
     private readonly settings: Settings,
     private readonly redact: Redact,
+    private readonly watch: WatchModel = (_, complete) => complete(),
   ) {}
 
   /** The endpoint that the next such request goes to first. */
@@ -56,7 +57,9 @@ export class Models {
     for (const [number, endpoint] of this.candidates(request).entries()) {
       const onDelta: ModelRequest["onDelta"] = (kind, text, attempt) =>
         request.onDelta?.(kind, text, number * 100 + attempt);
-      const completion = await endpoint.complete({ ...request, onDelta }, effort);
+      const completion = await this.watch({ model: endpoint.settings, request }, () =>
+        endpoint.complete({ ...request, onDelta }, effort),
+      );
       charges.push(...completion.charges);
       const isFallback = endpoint.settings.id !== preferred?.id;
       const failure = "failure" in completion ? completion.failure : undefined;

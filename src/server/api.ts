@@ -6,6 +6,7 @@ import { formatBytes } from "../core/text.js";
 import { VERSION } from "../settings/version.js";
 import { describeIssues } from "../tasks/requests.js";
 import type { Services } from "../tasks/services.js";
+import type { Metrics } from "../telemetry/metrics.js";
 import { addA2aRoutes } from "./a2a/routes.js";
 import { requireCaller } from "./access/callers.js";
 import { SignIns } from "./access/sign-ins.js";
@@ -28,12 +29,13 @@ import { addRepositoryRoutes } from "./repository-routes.js";
 import { addScheduleRoutes } from "./schedule-routes.js";
 import { addSessionRoutes } from "./session-routes.js";
 import type { Handler } from "./sockets.js";
+import { addStatusRoutes } from "./status-routes.js";
 import { addTaskRoutes } from "./task-routes.js";
 import { addTokenRoutes } from "./token-routes.js";
 import { answerUnrouted } from "./unrouted.js";
 import { addWebApp } from "./web-app.js";
 
-export function createApi(services: Services): Handler {
+export function createApi(services: Services, metrics?: Metrics): Handler {
   const { tasks, home } = services;
   const app = new OpenAPIHono({
     // Undecoded, so that no character in a file's name can change which routes match.
@@ -42,10 +44,10 @@ export function createApi(services: Services): Handler {
       if (!result.success) throw new Refusal("invalid", describeIssues(result.error));
     },
   });
-  app.onError((error) => problemOf(error, home.log));
+  app.onError((error, c) => problemOf(error, home.log, /^\/v1\/tasks\/([^/]+)/.exec(c.req.path)?.[1]));
   app.notFound((c) => answerUnrouted(app, c.req));
 
-  app.get("/healthz", (c) => c.json({ service: "tenax", version: VERSION, pid: process.pid }));
+  addStatusRoutes(app, home.journal, metrics);
   const limit = bodyLimit({
     maxSize: MAX_BODY_BYTES,
     onError: () => problem(413, `The body is over the limit of ${formatBytes(MAX_BODY_BYTES)}.`),

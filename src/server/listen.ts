@@ -27,7 +27,7 @@ export interface Listener {
 }
 
 /** Takes the port before anything slow starts, so that a port in use is told at once. */
-export async function listen(host: string, port: number): Promise<Listener> {
+export async function listen(host: string, port: number, setting = "TENAX_PORT"): Promise<Listener> {
   let handle: Handler = () => problem(503, "Tenax is starting.", { "retry-after": "1" });
   const server = createServer(
     { IncomingMessage: Incoming },
@@ -38,8 +38,8 @@ export async function listen(host: string, port: number): Promise<Listener> {
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new SetupError(
       codeOf(error) === "EADDRINUSE"
-        ? `Port ${port} is in use. Stop what uses it, or set TENAX_PORT to another port.`
-        : `Cannot listen on ${host}:${port} (${codeOf(error)}). Correct TENAX_HOST or TENAX_PORT.`,
+        ? `Port ${port} is in use. Stop what uses it, or set ${setting} to another port.`
+        : `Cannot listen on ${host}:${port} (${codeOf(error)}). Correct TENAX_HOST or ${setting}.`,
     );
   });
   const { address, port: bound } = server.address() as AddressInfo;

@@ -17,8 +17,13 @@ const STATUS_OF: Record<RefusalKind, number> = {
   unavailable: 503,
 };
 
-export function problem(status: number, detail: string, headers: Record<string, string> = {}): Response {
-  const body = JSON.stringify({ type: "about:blank", title: STATUS_CODES[status], status, detail });
+export function problem(
+  status: number,
+  detail: string,
+  headers: Record<string, string> = {},
+  more: object = {},
+): Response {
+  const body = JSON.stringify({ type: "about:blank", title: STATUS_CODES[status], status, detail, ...more });
   return new Response(body, { status, headers: { "content-type": "application/problem+json", ...headers } });
 }
 
@@ -38,17 +43,17 @@ export async function answerOn(socket: Duplex, answer: Response): Promise<void> 
 export const INTERNAL_FAULT = "Tenax could not carry the request out. Its log has the cause.";
 
 /** What a caller is told of an error, in any protocol. A fault of Tenax's own gives nothing, and goes to the log. */
-export function refusalFor(error: unknown, log: Log): Refusal | undefined {
+export function refusalFor(error: unknown, log: Log, taskId?: string): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (isOutage(error)) return new Refusal("unavailable", messageOf(error));
   if (isDiskFull(error)) return new Refusal("no_room", "The server's disk is full, and nothing was stored.");
-  log.error({ err: error }, "A request failed.");
+  log.error({ taskId, err: error }, "A request failed.");
   return undefined;
 }
 
-export function problemOf(error: Error, log: Log): Response {
+export function problemOf(error: Error, log: Log, taskId?: string): Response {
   if (error instanceof HTTPException) return problem(error.status, error.message);
-  const refusal = refusalFor(error, log);
+  const refusal = refusalFor(error, log, taskId);
   if (!refusal) return problem(500, INTERNAL_FAULT);
   return problem(STATUS_OF[refusal.kind], refusal.message, refusal.kind === "unavailable" ? { "retry-after": "1" } : {});
 }

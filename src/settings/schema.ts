@@ -120,7 +120,7 @@ export const fileSchema = z.strictObject({
   llm: section(model.catchall(model)),
   roles: section(table(Object.fromEntries(ROLES.map((name) => [name, role])))),
   budget: section(budgetSchema),
-  server: section(table({ host: text, port, token: text, public_url: text })),
+  server: section(table({ host: text, port, worker_port: port, token: text, public_url: text })),
   temporal: section(table({ program: text, port, ui_port: port, ui_url: text })),
   sandbox: section(
     table({

@@ -21,6 +21,7 @@ import { readText } from "./read-text.js";
 import { readS3 } from "./s3.js";
 import { SANDBOXES } from "./schema.js";
 import { readSearch, type SearchSettings } from "./search.js";
+import { readTracing, type TracingSettings } from "./tracing.js";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -87,6 +88,9 @@ export interface Settings extends ModelsSettings {
   /** Every key in the settings, so that each can be masked. Keys that come later, such as a login's, are added. */
   secrets: (string | undefined)[];
   logLevel: string;
+  /** Where a worker that runs alone serves /healthz and /metrics. Default: nowhere. */
+  workerPort?: number;
+  tracing?: TracingSettings;
   /** What was read and has no effect. */
   notices: string[];
 }
@@ -102,6 +106,7 @@ const SECRETS = [
   "OPENAI_API_KEY",
   "TENAX_TOKEN",
   "TEMPORAL_API_KEY",
+  "TEMPORAL_TLS_CLIENT_KEY_DATA",
   "AWS_SECRET_ACCESS_KEY",
   "AWS_SESSION_TOKEN",
   "TENAX_S3_SECRET_ACCESS_KEY",
@@ -132,6 +137,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
   const alerts = readAlerts(file, env);
   const chat = readChat(file, env);
   const isCluster = env("TENAX_DATABASE_URL") !== undefined;
+  const tracing = readTracing(env);
   const rulesOf = (texts: string[] = []) => texts.flatMap((text) => parseRule(text) ?? []);
   const port = (name: string) => parsePort(name, env(name));
   const { models, roles } = readModels(file, env, configPath);
@@ -213,6 +219,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       ...mcpFile.secrets,
       ...SECRETS.map(env),
       ...search.secrets,
+      ...tracing.secrets,
       ...knowledge.secrets,
       ...databases.flatMap(passwordsOf),
       ...(databaseUrl ? [...passwordsOf({ url: databaseUrl }), env("PGPASSWORD")] : []),
@@ -228,7 +235,10 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
         : []),
       ...(!isCluster && env("TENAX_S3_URL") ? ["TENAX_S3_URL has no effect without TENAX_DATABASE_URL."] : []),
       ...mcpFile.notices,
+      ...tracing.notices,
     ],
+    workerPort: port("TENAX_WORKER_PORT") ?? server.worker_port,
+    tracing: tracing.settings,
     logLevel: parseChoice("TENAX_LOG", env("TENAX_LOG"), ["debug", "info", "warn", "error", "silent"]) ?? "warn",
   };
 }

@@ -8,6 +8,7 @@ import type { Delta } from "../core/live-text.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import type { TaskRecord, TaskSpec, TaskState } from "../core/task-record.js";
 import { newMeter } from "../core/usage.js";
+import type { StoredChange } from "../core/work.js";
 import type { Access } from "./access.js";
 import { copyRows, deleteRows } from "./bulk.js";
 import { lock } from "./dialect.js";
@@ -35,6 +36,7 @@ interface Parts extends Pick<Journal, "id" | "redact" | "places"> {
   postgres?: Postgres<Schema>;
   path: string;
   viewers: Viewers;
+  onStored?(change: StoredChange): void;
 }
 
 const VACANCY = "a place is free";
@@ -96,15 +98,15 @@ export class Journal extends JournalReader {
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
-  create(
+  async create(
     id: string,
     spec: TaskSpec,
     idempotency?: IdempotencyKey,
     more?: (change: TaskChange) => Promise<void>,
   ): Promise<boolean> {
-    return this.write(async (db) => {
+    const made = await this.write(async (db) => {
       if (idempotency) await lock(db, `key/${idempotency.key}`);
-      if (idempotency && (await new JournalReader(db).findByKey(idempotency.key))) return false;
+      if (idempotency && (await new JournalReader(db).findByKey(idempotency.key))) return undefined;
       const change = await this.insertTask(db, id, spec, idempotency);
       await change.post("task");
       change.emit({ type: "status", data: { status: "queued" } });
@@ -112,18 +114,20 @@ export class Journal extends JournalReader {
       change.emit({ type: "message", data: { role: "user", text: spec.prompt, files } });
       await more?.(change);
       await change.save();
-      return true;
+      return change;
     });
+    if (made) this.report(made);
+    return made !== undefined;
   }
 
   /** Stores a task that has another's history up to an event. `more` is part of the same transaction. */
-  fork(
+  async fork(
     id: string,
     spec: TaskSpec & Required<Pick<TaskSpec, "forkedFrom">>,
     more: (change: TaskChange) => Promise<void>,
   ): Promise<void> {
     const { task, afterEvent } = spec.forkedFrom;
-    return this.write(async (db) => {
+    const made = await this.write(async (db) => {
       const reader = new JournalReader(db);
       const { state } = await reader.load(task, { locks: true });
       const past = await reader.historyOf(task).pastAt(afterEvent, state);
@@ -131,7 +135,9 @@ export class Journal extends JournalReader {
       await copyRows(db, task, id, afterEvent);
       await more(change);
       await change.save();
+      return change;
     });
+    this.report(made);
   }
 
   /** Runs `make` in one transaction on the task. Inside it, read through its argument and not through the journal. */
@@ -139,17 +145,23 @@ export class Journal extends JournalReader {
     taskId: string,
     make: (change: TaskChange) => T | Promise<T>,
   ): Promise<{ result: T; task: TaskRecord }> {
-    const outcome = await this.write(async (db) => {
+    const { result, change } = await this.write(async (db) => {
       const task = await new JournalReader(db).load(taskId, { locks: true });
       const change = new TaskChange(db, this.encode, task, this.places);
       const result = await make(change);
       await change.save();
-      return { result, task: change.task, before: change.loaded.status, events: change.emitted };
+      return { result, change };
     });
-    this.viewers.tellStored(taskId, outcome.task.lastEvent, outcome.events);
-    if (outcome.before !== outcome.task.status && outcome.task.status !== "running")
-      this.viewers.tellStored(VACANCY, 0);
-    return outcome;
+    const { task, loaded, emitted } = change;
+    this.report(change);
+    this.viewers.tellStored(taskId, task.lastEvent, emitted);
+    if (loaded.status !== task.status && task.status !== "running") this.viewers.tellStored(VACANCY, 0);
+    return { result, task };
+  }
+
+  /** Has one listener told of every change that this process stores. */
+  reportTo(listener: (change: StoredChange) => void): void {
+    this.parts.onStored = listener;
   }
 
   async markWoken(taskId: string, seq: number): Promise<void> {
@@ -206,6 +218,10 @@ export class Journal extends JournalReader {
 
   close(): Promise<void> {
     return this.parts.db.destroy();
+  }
+
+  private report({ task, emitted, loaded }: TaskChange): void {
+    this.parts.onStored?.({ task, events: emitted, before: loaded });
   }
 
   private async insertTask(

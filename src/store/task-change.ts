@@ -5,6 +5,7 @@ import {
   callPositionOf,
   type Entry,
   type EntryBodies,
+  ROOT_THREAD,
   type ThreadRef,
 } from "../core/entries.js";
 import type { EventDraft, Shown, TaskEvent } from "../core/events.js";
@@ -14,6 +15,7 @@ import { changeSteps, publicStep, type StepChange } from "../core/plan.js";
 import { type Snapshot, troubleWith } from "../core/snapshot.js";
 import { type EndStatus, hasEnded, type TaskStatus, type Used } from "../core/task.js";
 import { liveStatus, type OpenPending, publicPending, stepOf, type TaskRecord } from "../core/task-record.js";
+import type { StoredChange } from "../core/work.js";
 import type { Access } from "./access.js";
 import { markForChat } from "./chat-links.js";
 import { lock } from "./dialect.js";
@@ -35,7 +37,7 @@ export class TaskChange extends JournalReader {
   private readonly forWebhook: number[] = [];
   private isTakenUp = false;
   private readonly lastingBefore: string;
-  readonly loaded: Pick<TaskRecord, "status" | "inboxLast" | "lastEvent">;
+  readonly loaded: Pick<TaskRecord, "status" | "inboxLast" | "lastEvent"> & StoredChange["before"];
 
   constructor(
     db: Kysely<Schema>,
@@ -44,7 +46,12 @@ export class TaskChange extends JournalReader {
     private readonly places = Number.POSITIVE_INFINITY,
   ) {
     super(db);
-    this.loaded = { status: task.status, inboxLast: task.inboxLast, lastEvent: task.lastEvent };
+    this.loaded = {
+      status: task.status,
+      inboxLast: task.inboxLast,
+      lastEvent: task.lastEvent,
+      began: task.state.began,
+    };
     this.lastingBefore = JSON.stringify(lastingPart(task.state));
   }
 
@@ -233,6 +240,8 @@ export class TaskChange extends JournalReader {
     state.plan = changeSteps(state.plan, changes);
     for (const { thread, status } of changes) {
       if (status !== "in_progress") this.stopWaiting((waiter) => waiter === thread);
+      const { [thread]: since = new Date().toISOString(), ...others } = state.began ?? {};
+      state.began = status === "in_progress" ? { ...others, [thread]: since } : others;
       const step = stepOf(this.task, thread);
       if (step) this.emit({ type: "step", step: step.id, data: publicStep(step) });
     }
@@ -270,6 +279,7 @@ export class TaskChange extends JournalReader {
   /** Queues an ended task to go on. With `release`, its unfinished steps run again. */
   reopen(release: boolean): void {
     Object.assign(this.task.state, {
+      began: { [ROOT_THREAD]: new Date().toISOString() },
       endedAt: undefined,
       answer: undefined,
       output: undefined,

@@ -57,7 +57,7 @@ export class Dispatcher {
       .then(
         () => true,
         (error) => {
-          this.complain(error);
+          this.complain(error, taskId);
           return isGone(error);
         },
       )
@@ -180,8 +180,11 @@ export class Dispatcher {
     await files.dropBox();
   }
 
-  private complain(error: unknown): void {
+  private complain(error: unknown, taskId?: string): void {
     if (isGone(error)) return;
-    this.home.log.warn(`Temporal could not be reached, and will be tried again: ${messageOf(rootCause(error))}`);
+    this.home.log.warn(
+      { taskId },
+      `Temporal could not be reached, and will be tried again: ${messageOf(rootCause(error))}`,
+    );
   }
 }

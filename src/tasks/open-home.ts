@@ -8,6 +8,7 @@ import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
 import type { Objects } from "../store/objects.js";
+import { Telemetry } from "../telemetry/telemetry.js";
 import { shareSecret } from "./shared-secrets.js";
 import { SharedTurns } from "./shared-turns.js";
 
@@ -25,6 +26,7 @@ export interface OpenHome {
   /** The API's bearer token. */
   token: string;
   log: Log;
+  telemetry: Telemetry;
 }
 
 export async function openHome(settings: Settings, logTo: "stderr" | "file"): Promise<OpenHome> {
@@ -53,6 +55,8 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
         throw error;
       })
     : undefined;
+  const telemetry = new Telemetry(log, redact);
+  journal.reportTo(telemetry.taskChanged);
   return {
     settings,
     journal,
@@ -64,10 +68,12 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
     hostId: home.generated("host-id", 4),
     token,
     log,
+    telemetry,
   };
 }
 
-export async function closeHome({ knowledge, journal }: OpenHome): Promise<void> {
+export async function closeHome({ knowledge, journal, telemetry }: OpenHome): Promise<void> {
+  await telemetry.close();
   await knowledge.close();
   await journal.close();
 }

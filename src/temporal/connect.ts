@@ -6,6 +6,7 @@ import { AGENT_ATTRIBUTE, STATUS_ATTRIBUTE } from "../core/protocol.js";
 import { oneLine } from "../core/text.js";
 import type { Log } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
+import { adviceOn } from "./advice.js";
 import { startEmbedded } from "./embedded.js";
 
 const RETENTION = "30 days";
@@ -50,12 +51,18 @@ export async function openTemporal(settings: Settings, log: Log, say: (line: str
   }
 }
 
-export async function targetOf({ temporal }: Settings, embeddedPort: number | undefined): Promise<TemporalTarget> {
-  if (temporal.address) {
-    const { loadClientConnectConfig } = await import("@temporalio/envconfig");
-    const { connectionOptions, namespace = "default" } = loadClientConnectConfig();
-    return { options: { ...connectionOptions, address: temporal.address }, namespace };
-  }
+/** For a worker alone. It is tried with a client first, whose errors say more than a worker's. */
+export async function findTemporal(settings: Settings, embeddedPort: number | undefined): Promise<TemporalTarget> {
+  const target = await targetOf(settings, embeddedPort);
+  await (await connect(target)).close();
+  return target;
+}
+
+async function targetOf(
+  { temporal, environment }: Settings,
+  embeddedPort: number | undefined,
+): Promise<TemporalTarget> {
+  if (temporal.address) return (await import("./outside.js")).outsideTarget(temporal.address, environment);
   if (embeddedPort) return { options: { address: `${LOOPBACK}:${embeddedPort}` }, namespace: "default" };
   throw new SetupError("There is no Temporal server to work for. Run `tenax serve` first, or set TEMPORAL_ADDRESS.");
 }
@@ -66,20 +73,34 @@ export function inTime<T>({ client }: Temporal, use: (client: Client) => Promise
 }
 
 export function unreachable({ options }: TemporalTarget, error: unknown): SetupError {
-  const cause = oneLine(messageOf(rootCause(error)), 200);
-  return new SetupError(`Cannot use Temporal at ${options.address} (${cause}). Start it, or correct TEMPORAL_ADDRESS.`);
+  const cause = messageOf(rootCause(error));
+  return new SetupError(
+    `Cannot use Temporal at ${options.address} (${oneLine(cause.replace(/^.*Last error: (Error: )?| Resolution note:.*$/gs, ""), 200)}). ${adviceOn(cause, options)}`,
+  );
 }
 
 async function connect(target: TemporalTarget): Promise<Connection> {
-  const connection = Connection.lazy(target.options);
+  let connection: Connection | undefined;
   try {
-    await connection.ensureConnected();
+    connection = Connection.lazy(target.options);
+    await connection.ensureConnected().catch(async (error) => {
+      await askOnce(target);
+      throw error;
+    });
     await connection.workflowService.describeNamespace({ namespace: target.namespace });
     return connection;
   } catch (error) {
-    await connection.close();
+    await connection?.close();
     throw unreachable(target, error);
   }
+}
+
+/** Waiting for a connection ends with "the deadline has passed". Only a call fails with the reason. */
+async function askOnce({ options }: TemporalTarget): Promise<void> {
+  const connection = Connection.lazy({ ...options, interceptors: [] });
+  await connection
+    .withDeadline(Date.now() + DEADLINE_MS, () => connection.workflowService.getSystemInfo({}))
+    .finally(() => connection.close());
 }
 
 /** A hosted service lets only its operators add attributes. Tasks run without them. */
