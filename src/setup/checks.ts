@@ -11,6 +11,7 @@ import { type OpenHome, openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
 import { checkChats } from "./check-chat.js";
 import { checkBrowser, checkComputer } from "./check-computer.js";
+import { checkDatabase } from "./check-database.js";
 import { checkKnowledge } from "./check-knowledge.js";
 import { findingsOf, inspectServers } from "./check-mcp.js";
 import { checkModel } from "./check-model.js";
@@ -43,8 +44,14 @@ export async function* runChecks(
     for (const [level, text] of found) yield { subject, level, text: redact(text) };
   }
   for (const text of settings.notices) yield { subject: "settings", level: "warning", text };
+  const { databaseUrl } = settings;
+  let hasJournal = true;
+  for await (const finding of databaseUrl ? check("database", () => checkDatabase(databaseUrl)) : []) {
+    hasJournal &&= finding.level !== "problem";
+    yield finding;
+  }
   yield* check("home", async () => {
-    if (own) settings.home.create();
+    if (own || !hasJournal) settings.home.create();
     else await (await openHome(settings, "stderr")).journal.close();
     return [["ok", settings.home.path]];
   });

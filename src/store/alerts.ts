@@ -52,7 +52,7 @@ export class AlertStore {
   }
 
   async hold(alerts: Alert[]): Promise<void> {
-    await this.update(alerts, { state: "held" });
+    await this.update(alerts, { state: "held" }, "unless given");
   }
 
   /** For the transaction that tells the task. `chars` has the length of each quote. */
@@ -61,10 +61,8 @@ export class AlertStore {
     chars: Map<string, number>,
     to: Pick<Row, "task_id" | "grouping" | "started_at">,
   ): Promise<void> {
-    const known = await this.find(alerts);
-    if ([...known.values()].some(({ state }) => state === "given"))
-      throw new Error("Another server gave these alerts to a task.");
-    await this.update(alerts, { ...to, state: "given", body: null });
+    const given = await this.update(alerts, { ...to, state: "given", body: null }, "unless given");
+    if (given < alerts.length) throw new Error("Another server gave these alerts to a task.");
     for (const [key, length] of chars)
       await this.access.db.updateTable("alerts").set({ chars: length }).where("key", "=", key).execute();
   }
@@ -115,15 +113,20 @@ export class AlertStore {
         .deleteFrom("alerts")
         .where("state", "=", "given")
         .where("heard_at", "<", before.toISOString())
-        .where("task_id", "not in", db.selectFrom("tasks").select("id"))
+        .where((eb) => eb.not(eb.exists(eb.selectFrom("tasks").select("id").whereRef("id", "=", "alerts.task_id"))))
         .execute(),
     );
   }
 
-  private update(alerts: Alert[], values: Partial<Row>): Promise<void> {
+  /** Gives the number that were changed. */
+  private update(alerts: Alert[], values: Partial<Row>, unlessGiven?: "unless given"): Promise<number> {
     return this.access.write(async (db) => {
+      const all = db.updateTable("alerts").set(values);
+      const rows = unlessGiven ? all.where("state", "!=", "given") : all;
+      let changed = 0;
       for await (const some of inBatches(alerts))
-        await db.updateTable("alerts").set(values).where("key", "in", keysOf(some)).execute();
+        changed += Number((await rows.where("key", "in", keysOf(some)).executeTakeFirst()).numUpdatedRows);
+      return changed;
     });
   }
 }

@@ -4,6 +4,7 @@ import { CHAT_LABEL } from "../core/chat.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { Access } from "./access.js";
 import type { Schema } from "./schema.js";
+import { selectTaskToChange } from "./statements.js";
 
 export interface Link<Telling = unknown> {
   taskId: string;
@@ -68,7 +69,8 @@ export class ChatLinks<Telling = unknown> {
   /** Nothing is due before `time`, unless the task has events after `told`. Then it goes to the end of the line. */
   rest(taskId: string, told: number, time?: number): Promise<void> {
     return this.access.write(async (db) => {
-      const task = await db.selectFrom("tasks").select("last_event").where("id", "=", taskId).executeTakeFirst();
+      // Locked, because a change that is under way has found the link due and leaves it so.
+      const [task] = (await selectTaskToChange(db, { id: taskId })).rows;
       const due = task && task.last_event > told ? Date.now() : time;
       const due_at = due === undefined ? null : new Date(due).toISOString();
       await db.updateTable("chat_links").set({ due_at }).where("task_id", "=", taskId).execute();

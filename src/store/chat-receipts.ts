@@ -1,6 +1,7 @@
 // What came in from a chat service: the messages that were acted on, and whose follow-up goes to which task.
 import type { JsonObject } from "../core/json.js";
 import type { Access } from "./access.js";
+import { lock } from "./dialect.js";
 
 /** Far longer than any service delivers a message again. */
 const KEPT_MS = 30 * 24 * 3600_000;
@@ -59,6 +60,7 @@ export class ChatReceipts {
   seat(chat: string, person: string, task_id?: string): Promise<void> {
     const { service } = this;
     return this.access.write(async (db) => {
+      await lock(db, `seat/${service}/${chat}/${person}`);
       const seats = db.deleteFrom("chat_seats").where("service", "=", service);
       await seats.where("chat", "=", chat).where("person", "=", person).execute();
       if (task_id) await db.insertInto("chat_seats").values({ service, chat, person, task_id }).execute();

@@ -7,6 +7,7 @@ import type { TaskRecord, TaskSpec } from "../core/task-record.js";
 import type { EvaluationRecord, Grade, TrialRecord, TrialRef } from "../core/trials.js";
 import { publicUsage } from "../core/usage.js";
 import type { Access } from "./access.js";
+import { lock } from "./dialect.js";
 import type { Schema } from "./schema.js";
 
 /** SQLite runs on the event loop, and cases hold files, so they are written and removed with turns between them. */
@@ -115,6 +116,7 @@ export class EvaluationStore {
   /** A trial that has ended stays as it is. */
   async update(ref: TrialRef, changes: Partial<TrialRecord>): Promise<void> {
     await this.access.write(async (db) => {
+      await lock(db, `trial/${ref.evaluationId}/${ref.position}`);
       const trial = await runningIn(db, ref);
       if (!trial) return;
       const { evaluationId, position, state, ...body } = { ...trial, ...changes };

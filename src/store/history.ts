@@ -65,7 +65,7 @@ export class History {
   effectsWithoutResult(): Promise<Omit<CallRef, "taskId">[]> {
     const calls = (kind: EntryKind) =>
       this.rowsOf("entries").select(["thread", "turn", "position"]).where("kind", "=", kind);
-    return calls("started").except(calls("result")).execute();
+    return calls("started").except(calls("result")).orderBy("thread").orderBy("turn").orderBy("position").execute();
   }
 
   /** What has happened since a reply: whether its thread, or the task, has ended, and whether the plan has moved. */

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { DEFAULT_BUDGET } from "../core/budget.js";
-import { Refusal, Unavailable } from "../core/errors.js";
+import { Refusal, SetupError, Unavailable } from "../core/errors.js";
 import type { EventDraft } from "../core/events.js";
 import type { Delta } from "../core/live-text.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
@@ -18,6 +18,7 @@ import { migrate } from "./migrations.js";
 import type { Postgres } from "./postgres.js";
 import { JournalReader } from "./reader.js";
 import type { Schema } from "./schema.js";
+import { SharedViewers } from "./shared-viewers.js";
 import { openSqlite, shrink } from "./sqlite.js";
 import { selectTaskToChange } from "./statements.js";
 import { type Encode, TaskChange } from "./task-change.js";
@@ -43,9 +44,15 @@ const VACANCY = "a place is free";
 const RETRY_MS = 1000;
 
 async function openShared(url: string): Promise<Postgres<Schema>> {
-  const { openPostgres } = await import("./postgres.js");
+  const { openPostgres, unusable } = await import("./postgres.js");
   const slow = await openPostgres<Schema>(url, "slow");
-  await migrate(slow).finally(() => slow.destroy());
+  try {
+    await migrate(slow);
+  } catch (error) {
+    throw error instanceof SetupError ? error : unusable(slow, error);
+  } finally {
+    await slow.destroy();
+  }
   return openPostgres(url);
 }
 
@@ -77,12 +84,22 @@ export class Journal extends JournalReader {
   }
 
   /** With the URL of a PostgreSQL database it is there, and `path` only says which disk to watch. */
-  static async open(path: string, redact: Redact, places = Number.POSITIVE_INFINITY, url?: string): Promise<Journal> {
+  static async open(
+    path: string,
+    redact: Redact,
+    places = Number.POSITIVE_INFINITY,
+    url?: string,
+    warn: (line: string) => void = () => {},
+  ): Promise<Journal> {
     const postgres = url === undefined ? undefined : await openShared(url);
     const db = postgres ?? (await openSqlite<Schema>(path));
     if (!postgres) await migrate(db);
-    const { value } = await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirstOrThrow();
-    return new Journal({ db, postgres, path, id: value, redact, places, viewers: new Viewers(redact) });
+    const meta = db.selectFrom("meta").select("value");
+    const { value: id } = await meta.where("name", "=", "id").executeTakeFirstOrThrow();
+    const viewers = postgres
+      ? new SharedViewers(redact, new JournalReader(db), postgres.connections, id, warn)
+      : new Viewers(redact);
+    return new Journal({ db, postgres, path, id, redact, places, viewers });
   }
 
   get access(): Access {
@@ -196,28 +213,29 @@ export class Journal extends JournalReader {
     if (!this.isShared) await shrink(this.parts.path);
   }
 
-  /** Hands live text to this process's viewers, without storing it. */
+  /** Hands live text to viewers, without storing it. */
   broadcast(taskId: string, { step, data }: Omit<EventDraft<"delta">, "type">): void {
     this.viewers.tellDelta(taskId, { type: "delta", at: new Date().toISOString(), step, data });
   }
 
-  /** What this process has broadcast of the replies and commands that are under way. */
+  /** What has been broadcast of the replies and commands that are under way. */
   liveText(taskId: string): Delta[] {
     return this.viewers.liveText(taskId);
   }
 
-  /** Calls back after each change that this process makes to the task, and with each delta. Gives the way to stop. */
+  /** Calls back after a change to the task, and with each delta. Another process's may be missed. Gives the way to stop. */
   watch(taskId: string, listener: (news: News) => void): () => void {
     return this.viewers.listen(taskId, listener);
   }
 
-  /** Calls back when a change in this process may have freed a place for a queued task. */
+  /** Calls back when a change may have freed a place for a queued task. */
   onVacancy(listener: () => void): () => void {
     return this.watch(VACANCY, listener);
   }
 
-  close(): Promise<void> {
-    return this.parts.db.destroy();
+  async close(): Promise<void> {
+    await this.viewers.close();
+    await this.parts.db.destroy();
   }
 
   private report({ task, emitted, loaded }: TaskChange): void {

@@ -42,7 +42,7 @@ export class Memories {
     if (task) query = query.where("source_task", "=", task);
     if (accepted !== undefined) query = query.where("accepted", "=", Number(accepted));
     if (always !== undefined) query = query.where("always", "=", Number(always));
-    if (next) query = query.where("seq", "<", Number(next));
+    if (next) query = query.where("seq", "<", Math.min(Number(next), Number.MAX_SAFE_INTEGER));
     query = searchMemories(this.access.db, query, { q, about });
     const rows = await query.orderBy("seq", "desc").execute();
     const hasMore = !q && rows.length > limit;

@@ -65,7 +65,7 @@ export class Connections {
     const client = new pg.Client(this.config);
     this.watch(client);
     await client.connect().catch((error) => this.fail(error));
-    return this.sessionOn(client, () => cut(client));
+    return this.sessionOn(client, (isBroken) => isBroken || client.end().catch(() => {}));
   }
 
   /** Tries again while the database is away, up to the deadline. */
@@ -97,10 +97,10 @@ export class Connections {
     const { statementMs, idleMs } = LIMITS[this.pace];
     const session = new Session(client, release, statementMs && statementMs + GRACE_MS, (error) => this.fail(error));
     if (this.prepared.has(client)) return session;
-    // The second frees the locks of a process that is frozen or cut off.
+    // The second and third free the locks of a process that is frozen or cut off.
     await session
       .query(`set statement_timeout = ${statementMs}; set idle_in_transaction_session_timeout = ${idleMs};
-        set default_transaction_isolation = 'read committed'; set jit = off`)
+        set tcp_user_timeout = ${2 * idleMs}; set default_transaction_isolation = 'read committed'; set jit = off`)
       .catch((error) => {
         session.drop();
         throw error;

@@ -6,6 +6,7 @@ import {
   PostgresAdapter,
   PostgresIntrospector,
   PostgresQueryCompiler,
+  type PrimitiveValueListNode,
   RawNode,
   sql,
 } from "kysely";
@@ -23,6 +24,12 @@ class Compiler extends PostgresQueryCompiler {
   protected override visitColumnDefinition(node: ColumnDefinitionNode): void {
     const type = DataTypeNode.is(node.dataType) && COLUMN_TYPES[node.dataType.dataType];
     super.visitColumnDefinition(type ? { ...node, dataType: RawNode.createWithSql(type) } : node);
+  }
+
+  /** SQLite takes `in ()`. */
+  protected override visitPrimitiveValueList(node: PrimitiveValueListNode): void {
+    if (node.values.length > 0) super.visitPrimitiveValueList(node);
+    else this.append("(select null where false)");
   }
 }
 
@@ -59,11 +66,15 @@ export async function openPostgres<Schema>(url: string, pace: Pace = "brisk"): P
     return db;
   } catch (error) {
     await connections.close();
-    const cause = rootCause(error);
-    throw new SetupError(
-      `Cannot use PostgreSQL at ${connections.place} (${messageOf(cause) || codeOf(cause)}). ${adviceFor(cause)}`,
-    );
+    throw unusable(db, error);
   }
+}
+
+export function unusable<Schema>({ connections }: Postgres<Schema>, error: unknown): SetupError {
+  const cause = rootCause(error);
+  return new SetupError(
+    `Cannot use PostgreSQL at ${connections.place} (${messageOf(cause) || codeOf(cause)}). ${adviceFor(cause)}`,
+  );
 }
 
 class Unfit extends Error {
@@ -82,6 +93,7 @@ function adviceFor(error: unknown): string {
     return "Correct the user and the password in TENAX_DATABASE_URL.";
   if (code === "3D000") return "Create the database, or correct its name in TENAX_DATABASE_URL.";
   if (code === "42501" || code === "3F000") return "Make the user of TENAX_DATABASE_URL the owner of the database.";
+  if (code === "42P07" || code === "42703") return "Give Tenax a database that no other program uses.";
   return "Start it, or correct TENAX_DATABASE_URL.";
 }
 

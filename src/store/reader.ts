@@ -198,7 +198,8 @@ export class JournalReader {
   async search(ref: TurnRef, words: string[], limit: number): Promise<Entry[]> {
     let query = entriesIn(this.db, ref).where("turn", "<", ref.turn).where("kind", "!=", "compaction");
     for (const word of words) query = query.where(sql<boolean>`lower(body) like ${patternFor(word)} escape '!'`);
-    return (await query.orderBy("turn", "desc").limit(limit).execute()).map(toEntry);
+    const latestFirst = query.orderBy("turn", "desc").orderBy("kind", "desc").orderBy("position", "desc");
+    return (await latestFirst.limit(limit).execute()).map(toEntry);
   }
 
   /** By any thread of the task. */

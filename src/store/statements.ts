@@ -62,7 +62,20 @@ export const insertEntry = statement((db, row: Schema["entries"]) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 
-export const insertEvent = statement((db, row: Schema["events"]) => db.insertInto("events").values(row));
+const insertEvent = statement((db, row: Schema["events"]) => db.insertInto("events").values(row));
+
+const EVENTS_A_STATEMENT = 1000;
+
+/** On PostgreSQL a round trip takes longer than building a statement. */
+export async function insertEvents(db: Db, rows: Schema["events"][]): Promise<void> {
+  if (rows.length > 1 && isPostgres(db)) {
+    for (let from = 0; from < rows.length; from += EVENTS_A_STATEMENT)
+      await db
+        .insertInto("events")
+        .values(rows.slice(from, from + EVENTS_A_STATEMENT))
+        .execute();
+  } else for (const row of rows) await insertEvent(db, row);
+}
 
 /** Apart from the indexed columns, because to set one rewrites its index even if the value is the same. */
 export const updateState = statement((db, { id, ...row }: Pick<Schema["tasks"], "id" | "state" | "last_event">) =>

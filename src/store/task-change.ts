@@ -22,7 +22,7 @@ import { lock } from "./dialect.js";
 import { lastingPart } from "./history.js";
 import { JournalReader } from "./reader.js";
 import type { InboxKind, Schema } from "./schema.js";
-import { insertEntry, insertEvent, updateState } from "./statements.js";
+import { insertEntry, insertEvents, updateState } from "./statements.js";
 
 export type Encode = (value: unknown) => string;
 
@@ -331,7 +331,7 @@ export class TaskChange extends JournalReader {
   async save(): Promise<void> {
     const { task } = this;
     if (this.isTakenUp || task.status === "running" || task.status === "waiting") await this.settleStatus();
-    for (const event of this.newEvents) await insertEvent(this.db, event);
+    await insertEvents(this.db, this.newEvents);
     if (this.newEvents.length > 0) await markForChat(this.db, task);
     const { id, status, inboxLast } = task;
     for (const event_id of this.forWebhook)
@@ -343,8 +343,14 @@ export class TaskChange extends JournalReader {
         .onConflict((conflict) => conflict.doNothing())
         .execute();
     }
-    await updateState(this.db, { id, state: this.encode(task.state), last_event: task.lastEvent });
-    if (status === this.loaded.status && inboxLast === this.loaded.inboxLast) return;
-    await this.db.updateTable("tasks").set({ status, inbox_last: inboxLast }).where("id", "=", id).execute();
+    const row = { state: this.encode(task.state), last_event: task.lastEvent };
+    if (status === this.loaded.status && inboxLast === this.loaded.inboxLast)
+      await updateState(this.db, { id, ...row });
+    else
+      await this.db
+        .updateTable("tasks")
+        .set({ ...row, status, inbox_last: inboxLast })
+        .where("id", "=", id)
+        .execute();
   }
 }

@@ -15,6 +15,7 @@ import { changesTasks } from "../core/callers.js";
 import { Refusal } from "../core/errors.js";
 import { clip } from "../core/text.js";
 import type { Access } from "./access.js";
+import { lock } from "./dialect.js";
 import type { TokenTables } from "./token-tables.js";
 
 export interface TokenRecord extends Token {
@@ -40,6 +41,7 @@ export class TokenStore {
       expires_at: expiresAt === undefined ? null : new Date(expiresAt).toISOString(),
     };
     await this.access.write(async (db) => {
+      await lock(db, "tokens");
       const taken = await db.selectFrom("tokens").select("name").execute();
       if (taken.some((each) => each.name === name))
         throw new Refusal("conflict", `There is a token named ${name}. Revoke it, or choose another name.`);

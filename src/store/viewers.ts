@@ -12,7 +12,7 @@ export class Viewers {
   /** For a viewer who comes in the middle of a reply or a command. */
   private readonly live = new Map<string, Delta[]>();
 
-  constructor(private readonly redact: Redact) {}
+  constructor(protected readonly redact: Redact) {}
 
   /** Gives the way to stop. */
   listen(topic: string, listener: (news: News) => void): () => void {
@@ -40,6 +40,8 @@ export class Viewers {
     this.live.delete(taskId);
     this.listeners.emit(taskId, Number.POSITIVE_INFINITY);
   }
+
+  async close(): Promise<void> {}
 
   private masked(delta: Delta): Delta {
     return { ...delta, data: { ...delta.data, text: this.redact(delta.data.text) } };

@@ -1,12 +1,13 @@
 import { TOKEN_PREFIX } from "../core/access-tokens.js";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
-import { createRedactor } from "../core/secrets.js";
+import { createRedactor, type Redact } from "../core/secrets.js";
 import { openSharedFiles, type SharedFiles } from "../files/shared-files.js";
 import { Knowledge } from "../knowledge/knowledge.js";
 import { createLog, type Log } from "../settings/log.js";
 import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
+import { isLeftBehind } from "../store/left-behind.js";
 import type { Objects } from "../store/objects.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { shareSecret } from "./shared-secrets.js";
@@ -38,17 +39,11 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   let token = isGenerated ? home.generated("token", 24) : given;
   const tokens = [token];
   const redact = createRedactor(settings.secrets, tokens);
-  const path = home.file("journal.db");
-  const journal = await Journal.open(path, redact, settings.runningTasks, settings.databaseUrl).catch((error) => {
-    if (error instanceof SetupError) throw error;
-    throw new SetupError(
-      `Cannot open the journal ${path} (${codeOf(error) || messageOf(error)}). Restore it, or set TENAX_HOME to another folder.`,
-    );
-  });
+  const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
+  const journal = await openJournal(settings, redact, log);
   if (isGenerated) token = await shareSecret({ settings, journal }, "token", token);
   tokens.push(token);
   const turns = new SharedTurns(journal);
-  const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
   const sharedFiles = journal.isShared
     ? await openSharedFiles(settings, journal, (text) => log.warn(text)).catch(async (error) => {
         await journal.close();
@@ -70,6 +65,27 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
     log,
     telemetry,
   };
+}
+
+async function openJournal({ home, runningTasks, databaseUrl }: Settings, redact: Redact, log: Log): Promise<Journal> {
+  const path = home.file("journal.db");
+  const refuse = (error: unknown) => {
+    if (error instanceof SetupError) throw error;
+    throw new SetupError(
+      `Cannot open the journal ${path} (${codeOf(error) || messageOf(error)}). Restore it, or set TENAX_HOME to another folder.`,
+    );
+  };
+  const journal = await Journal.open(path, redact, runningTasks, databaseUrl, (line) => log.warn(line)).catch(refuse);
+  if (!journal.isShared) return journal;
+  try {
+    if (!(await isLeftBehind(path, journal.id).catch(refuse))) return journal;
+    throw new SetupError(
+      `${path} has work that the database of TENAX_DATABASE_URL lacks. Run \`tenax move\` to take it there, or set TENAX_HOME to another folder.`,
+    );
+  } catch (error) {
+    await journal.close();
+    throw error;
+  }
 }
 
 export async function closeHome({ knowledge, journal, telemetry }: OpenHome): Promise<void> {

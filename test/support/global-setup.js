@@ -3,8 +3,17 @@ import { findConda, installFromCondaForge, isProgram, onPath } from "../../dist/
 import { loadSettings } from "../../dist/settings/settings.js";
 import { temporalProgram } from "../../dist/temporal/program.js";
 
-/** Installs programs once, before tests that each have their own time limit need them. */
+/** Gives the tear-down, if there is one. */
 export async function setup() {
+  await installPrograms();
+  if (process.env.TENAX_TEST_DATABASE !== "postgres") return undefined;
+  const postgres = await (await import("./databases.js")).startPostgres();
+  process.env.TENAX_TEST_POSTGRES_URL = postgres.url;
+  return postgres.stop;
+}
+
+/** Once, before tests that each have their own time limit need them. */
+async function installPrograms() {
   // The developer's own tenax.toml has no say in tests.
   const { TENAX_CACHE, XDG_CACHE_HOME, TENAX_TEMPORAL_PROGRAM } = process.env;
   const settings = loadSettings({

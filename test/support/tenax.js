@@ -1,5 +1,6 @@
 // The real product, as a user runs it: its own process group, home and Temporal server.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -28,6 +29,15 @@ function closedSearch(toml = "") {
   return Object.fromEntries(others.map((name) => [`TENAX_${name.toUpperCase()}_URL`, "http://127.0.0.1:9"]));
 }
 
+/** With TENAX_TEST_DATABASE=postgres, the global set-up has started a server, and each home gets a database there. */
+function ownDatabase() {
+  const server = process.env.TENAX_TEST_POSTGRES_URL;
+  if (!server) return {};
+  const name = `home_${randomBytes(6).toString("hex")}`;
+  execFileSync("psql", [server, "-c", `CREATE DATABASE ${name}`]);
+  return { TENAX_DATABASE_URL: new URL(name, server).href };
+}
+
 export class Tenax {
   home = tempDir();
   #groups = [];
@@ -43,6 +53,7 @@ export class Tenax {
       DOCKER_HOST: `unix://${this.home}/no-engine.sock`,
       ...{ TENAX_PORT: "0", TENAX_TEMPORAL_PORT: "0", TENAX_TEMPORAL_UI_PORT: "0" },
       ...closedSearch(toml),
+      ...ownDatabase(),
       ...env,
     };
     if (toml) writeFileSync(join(this.home, "tenax.toml"), toml);

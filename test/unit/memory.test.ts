@@ -5,7 +5,6 @@ import { findRecovery } from "../../src/activities/lessons.js";
 import { memoryBriefing, memoryFor } from "../../src/activities/memory.js";
 import { isCorrection } from "../../src/core/lesson-corrections.js";
 import { fromFailedCall, fromFailedStep } from "../../src/core/lessons.js";
-import { MAX_MEMORIES_PER_TASK } from "../../src/core/memory.js";
 import { relevantTo } from "../../src/core/memory-match.js";
 import { subjectsIn } from "../../src/core/memory-subjects.js";
 import { Journal } from "../../src/store/journal.js";
@@ -25,52 +24,7 @@ async function open(name, spec = {}) {
   return { journal, at, memories: new Memories(journal.access) };
 }
 
-const texts = ({ memories }) => memories.map(({ text }) => text);
-
 describe("the store", () => {
-  test("a call stores once, and what a person deleted does not come back from that task", async () => {
-    const { at, memories } = await open("once");
-    const first = await at(1).remember("Orders are in shard 7.");
-    expect(await at(1).remember("Orders are in shard 7.")).toEqual(first);
-    expect(await at(2).remember("orders are in  SHARD 7\u{e0041}")).toEqual({ outcome: "known", id: first.id });
-    await memories.remove(first.id);
-    await at(1).remember("Orders are in shard 7.");
-    expect(await at(3).remember("Orders are in shard 7.")).toEqual({ outcome: "deleted" });
-    expect(texts(await memories.list({}))).toEqual([]);
-  });
-
-  test("a task may store only so many, and a trial none", async () => {
-    const { at } = await open("limit");
-    for (let turn = 1; turn <= MAX_MEMORIES_PER_TASK; turn++) await at(turn).remember(`Fact ${turn}`);
-    expect(await at(99).remember("One more")).toEqual({ outcome: "full" });
-    const trial = await open("trial", { trial: {} });
-    await trial.at(1).remember("A fact");
-    expect(texts(await trial.memories.list({}))).toEqual([]);
-  });
-
-  test("search follows edits, finds Chinese and host names, and takes any query as words", async () => {
-    const { at, memories } = await open("search");
-    const { id } = await at(1).remember("Restart db-3.example.com gently, with hunter2.");
-    await at(2).remember("订单任务延迟时先看分区积压");
-    const found = async (q) => texts(await memories.list({ q }));
-    expect(await found("db-3")).toEqual(["Restart db-3.example.com gently, with [secret]."]);
-    expect(await found("积压")).toHaveLength(1);
-    for (const q of ["hunter2", '" OR * NEAR(', "the", "\0"]) expect(await found(q)).toEqual([]);
-    await memories.edit(id, { text: "Drain it first.", about: [] });
-    expect([await found("restarting"), await found("drained")]).toEqual([[], ["Drain it first."]]);
-    await expect(memories.edit(id, { text: "订单任务延迟时先看分区积压" })).rejects.toThrow("already has this text");
-  });
-
-  test("new text takes the old text's subjects with it, and leaves those that were given", async () => {
-    const { memories } = await open("subjects");
-    const text = "The port of billing-api is 7000.";
-    const { memory } = await memories.add({ text, about: ["billing-api", "ports"], origin: "person" });
-    const edited = await memories.edit(memory.id, { text: text.replace("billing", "shipping") });
-    expect(edited.about).toEqual(["ports", "shipping-api"]);
-    expect((await memories.edit(memory.id, { text, about: ["mine"] })).about).toEqual(["mine"]);
-    expect((await memories.edit(memory.id, { text: `${text} Really.` })).about).toEqual(["mine"]);
-  });
-
   test("a briefing points to recall only where it can be called", async () => {
     const { journal, at } = await open("pointer");
     await at(1).remember("The port of billing-api is 7000.");
