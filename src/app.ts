@@ -58,6 +58,8 @@ export interface Running {
   sandbox?: Pick<Computer, "kind" | "asksFirst">;
   /** Settles only if the worker breaks. */
   broken: Promise<unknown>;
+  /** Before `stop`: takes no new work or request, and waits a bounded time for those under way. */
+  drain(): Promise<unknown>;
   stop(): Promise<void>;
 }
 
@@ -160,6 +162,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     return {
       broken: new Promise(() => {}),
       ...running,
+      drain: () => Promise.all([listener.drain(settings.cluster.drainSeconds * 1000), running?.drain()]),
       url: listener.url,
       token: home.token,
       signInLink: async () =>
@@ -250,5 +253,5 @@ async function work(
   teardown.add(() => Promise.race([worker.stop(), sleep(WORKER_STOP_MS, undefined, { ref: false })]));
   const broken = new Promise((resolve) => worker.done.catch(resolve));
   const sandbox = { kind: computer.kind, asksFirst: computer.asksFirst };
-  return { running: { sandbox, broken }, models: worker.models };
+  return { running: { sandbox, broken, drain: worker.drain }, models: worker.models };
 }

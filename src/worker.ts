@@ -10,7 +10,7 @@ import {
   type RuntimeOptions,
   Worker,
 } from "@temporalio/worker";
-import type { Dependencies } from "./activities/dependencies.js";
+import { Attempts } from "./activities/attempts.js";
 import { createActivities } from "./activities/index.js";
 import { Windows } from "./activities/windows.js";
 import { Boxes } from "./computer/boxes.js";
@@ -19,12 +19,13 @@ import { TaskFiles } from "./computer/task-files.js";
 import { messageOf } from "./core/errors.js";
 import { taskIdIn, taskQueueOf } from "./core/protocol.js";
 import type { ScheduleActivities } from "./core/schedule.js";
-import type { GradingActivities } from "./core/trials.js";
 import type { WebhookActivities } from "./core/webhook.js";
-import { gradeTrial } from "./evals/grading/grade.js";
+import { gradeTrial, taskOfTrial } from "./evals/grading/grade.js";
 import { Models } from "./model/models.js";
 import { opsSource } from "./ops/source.js";
 import type { Log } from "./settings/log.js";
+import { Folders } from "./tasks/hosting/folders.js";
+import { joinCluster } from "./tasks/hosting/join.js";
 import type { OpenHome } from "./tasks/open-home.js";
 import { ScheduleRuns } from "./tasks/schedule-runs.js";
 import { sendWebhook } from "./tasks/webhooks.js";
@@ -40,15 +41,19 @@ export const WORKER_TUNING = {
   maxCachedWorkflows: 100,
   // Activities mostly wait, for a model or a command.
   maxConcurrentActivityTaskExecutions: 500,
-  shutdownForceTime: "2s",
 } as const;
 
 const HEARTBEAT_MS = 500;
+const REACH_MS = 2000;
+/** What an activity gets after it was told to stop. */
+const LAST_WRITES_MS = 2000;
 
 export interface RunningWorker {
   /** Rejects if the worker breaks. */
   done: Promise<unknown>;
   models: Models;
+  /** Takes no new work, and gives what is under way its time. The `stop` that follows gives the lease up. */
+  drain(): Promise<void>;
   /** Commands run on, and the next worker attaches to them. */
   stop(): Promise<void>;
 }
@@ -86,36 +91,64 @@ export async function startWorker(
     machine: (taskId: string) => new TaskFiles(tasksDir, taskId),
     sharedFiles: home.sharedFiles,
   };
-  const worker = await Worker.create({
+  const releaseTools = (taskId: string) => Promise.all(sources.map((source) => source.release(taskId)));
+  const reachTemporal = () =>
+    connection.withDeadline(Date.now() + REACH_MS, () => connection.workflowService.getSystemInfo({}));
+  const member =
+    home.sharedFiles &&
+    (await joinCluster(home, home.sharedFiles, new Folders(settings.home, boxes, releaseTools), reachTemporal));
+  const attempts = new Attempts({ ...dependencies, windows: new Windows(dependencies.journal) }, member?.host);
+  const drainMs = settings.cluster.drainSeconds * 1000;
+  const common = {
     ...WORKER_TUNING,
     connection,
     namespace: temporal.namespace,
-    taskQueue: taskQueueOf(journal.id),
-    workflowBundle: { codePath: WORKFLOW_BUNDLE },
-    activities: { ...createActivities(dependencies), ...activitiesBesideTasks(home, dependencies, webhookKey) },
-  });
-  const done = worker.run();
+    shutdownGraceTime: drainMs,
+    shutdownForceTime: drainMs + LAST_WRITES_MS,
+    activities: {
+      ...createActivities(attempts),
+      ...activitiesBesideTasks(home, webhookKey),
+      gradeTrial: attempts.hosted(gradeTrial, async (...given) => (await taskOfTrial(...given))?.id),
+    },
+  };
+  const workers = [
+    await Worker.create({
+      ...common,
+      taskQueue: taskQueueOf(journal.id),
+      workflowBundle: { codePath: WORKFLOW_BUNDLE },
+    }),
+    ...(member ? [await Worker.create({ ...common, taskQueue: member.host.queue })] : []),
+  ];
+  const runs = workers.map((worker) => worker.run());
   const stopping = new AbortController();
   void boxes.sweepUntil(stopping.signal, (error) => log.warn(`A sandbox could not be tidied up: ${messageOf(error)}`));
+  const windDown = () => {
+    member?.host.leave();
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+    return Promise.all(runs.map((run) => run.catch((error) => log.debug(messageOf(error)))));
+  };
+  let isDrained = false;
   return {
-    done,
+    done: Promise.all(runs),
     models,
+    async drain() {
+      isDrained = true;
+      // Without a time to drain, `stop` does the same and waits for less.
+      if (drainMs > 0) await windDown();
+    },
     async stop() {
       stopping.abort();
-      if (worker.getState() === "RUNNING") worker.shutdown();
-      await Promise.all([models, ...sources].map((each) => each.close()));
+      const ended = windDown();
+      attempts.halt();
+      await Promise.all([member?.end({ keepsLease: !isDrained }), ...[models, ...sources].map((each) => each.close())]);
       await boxes.closeIdle();
-      await done.catch((error) => log.debug(messageOf(error)));
+      await ended;
       await connection.close().catch((error) => log.debug(messageOf(error)));
     },
   };
 }
 
-function activitiesBesideTasks(
-  home: OpenHome,
-  given: Omit<Dependencies, "windows">,
-  webhookKey: Buffer,
-): ScheduleActivities & WebhookActivities & GradingActivities {
+function activitiesBesideTasks(home: OpenHome, webhookKey: Buffer): ScheduleActivities & WebhookActivities {
   const beating = async <T>(work: Promise<T>): Promise<T> => {
     const context = Context.current();
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
@@ -128,19 +161,7 @@ function activitiesBesideTasks(
     }
   };
   const runs = new ScheduleRuns(home);
-  const dependencies = { ...given, windows: new Windows(given.journal) };
   return {
-    gradeTrial(ref) {
-      const { info, cancellationSignal: signal } = Context.current();
-      const attempt = {
-        key: info.activityId,
-        number: info.attempt,
-        startedAt: Date.now(),
-        signal,
-        isCancelled: () => false,
-      };
-      return beating(gradeTrial(dependencies, ref, attempt));
-    },
     fire: ({ scheduleId, at }) => beating(runs.fire(scheduleId, at)),
     sendWebhook: (input) => beating(sendWebhook({ ...home, journal: home.journal.patient() }, webhookKey, input)),
   };

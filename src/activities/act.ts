@@ -3,6 +3,7 @@ import type { Jobs } from "../computer/jobs.js";
 import { type CallRef, callKey, type Entry, ofKind, type ToolCall } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
 import { objectOf } from "../core/json.js";
+import { cutOffWhen, MOVED } from "../core/placement.js";
 import type { PlanDraft } from "../core/plan-draft.js";
 import type { Activities, Pending } from "../core/protocol.js";
 import type { Resolution } from "../core/task.js";
@@ -142,7 +143,10 @@ async function run(
   { callable, agent }: Offer,
   resolution: Resolution | undefined,
 ): Promise<ToolResult> {
-  const earlier = LEAVE_NO_TRACE.includes(tool.effect(args)) ? undefined : await begin(dependencies, ref);
+  const earlier = LEAVE_NO_TRACE.includes(tool.effect(args)) ? undefined : await begin(dependencies, ref, attempt);
+  // The first run of a command or an edit is found by what it left in the folder, and that was another epoch's.
+  const isOutOfReach = tool.replay === "attach" && tool.effect(args) !== "remote" && earlier?.epoch !== attempt.epoch;
+  if (earlier && isOutOfReach) return { isError: true, text: cutOffWhen(MOVED) };
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;

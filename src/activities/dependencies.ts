@@ -35,10 +35,15 @@ export interface Dependencies {
 export interface Attempt {
   /** The same for every attempt of one activity, and for no other. */
   key: string;
+  /** Higher for each later attempt. */
   number: number;
   /** Moves on past a wait for a person. */
   startedAt: number;
   signal: AbortSignal;
   /** The workflow asked for the cancel. Temporal also cancels on shutdown and after a time-out. */
   isCancelled(): boolean;
+  /** That of the task's placement. */
+  epoch: number;
+  /** For the moment before a command or a request: throws if the task has moved to another host. */
+  confirm(): Promise<void>;
 }

@@ -26,13 +26,14 @@ const LEAST_RESULT_CHARS = 1500;
 export async function begin(
   { journal, hostId }: Dependencies,
   ref: CallRef,
+  { epoch }: Attempt,
   isCheck = false,
 ): Promise<EntryBodies["started"] | undefined> {
   const { taskId, thread, turn, position } = ref;
   const { result } = await journal.change(taskId, async (change) => {
     if (hasEnded(change.task.status)) throw new Refusal("conflict", "The task has ended.");
     if (thread === ROOT_THREAD && !isCheck) change.task.state.rootChanged = true;
-    const body = { host: hostId, epoch: 1, at: Date.now() };
+    const body = { host: hostId, epoch, at: Date.now() };
     if (await change.append(thread, { turn, kind: "started", position, body })) return undefined;
     return ofKind(await change.turn(ref), "started").find((entry) => entry.position === position)?.body;
   });
@@ -65,8 +66,9 @@ export function toolContext(
     memory: memoryFor(dependencies, task, call),
     signal: attempt.signal,
     isCancelled: attempt.isCancelled,
+    confirm: attempt.confirm,
     isRepeat: earlier !== undefined,
-    rebooted: earlier !== undefined && earlier.at < Date.now() - uptime() * 1000,
+    rebooted: earlier?.epoch === attempt.epoch && earlier.at < Date.now() - uptime() * 1000,
     onOutput: (text) => journal.broadcast(task.id, { step: stepOf(task, call.thread)?.id, data: { ...live, text } }),
     notice: (text) => tell(journal, task, call.thread, [text]),
     askPerson: askerFor(journal, call, attempt),

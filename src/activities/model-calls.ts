@@ -14,7 +14,7 @@ import { tellOnce } from "./notices.js";
 const NO_PRICE =
   "The model's price is unknown, so its calls do not count against the budget in dollars. Set its price in tenax.toml.";
 
-type Question = Omit<ModelRequest, "model" | "profile" | "origin" | "signal">;
+type Question = Omit<ModelRequest, "model" | "profile" | "origin" | "signal" | "beforeSend">;
 
 export class ModelCalls {
   private readonly chosen: Omit<Choice, "role">;
@@ -51,7 +51,8 @@ export class ModelCalls {
     const { models, journal } = this.dependencies;
     const stepId = stepOf(task, thread)?.id;
     const origin = { taskId: task.id, stepId, work: workOf(task, thread) };
-    const completion = await models.complete({ ...question, ...this.chosen, origin, signal: attempt.signal });
+    const { signal, confirm } = attempt;
+    const completion = await models.complete({ ...question, ...this.chosen, origin, signal, beforeSend: confirm });
     const { charges, notices } = completion;
     const isUnpriced = task.spec.budget.usd !== undefined && charges.some(({ usd }) => usd === undefined);
 

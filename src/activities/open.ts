@@ -1,6 +1,6 @@
 import { ROOT_THREAD } from "../core/entries.js";
 import { releaseSteps, type StepChange } from "../core/plan.js";
-import { type Opening, taskQueueOf } from "../core/protocol.js";
+import type { Opening } from "../core/protocol.js";
 import { changesFor } from "../core/steering.js";
 import { hasEnded } from "../core/task.js";
 import { PLAN_REPORT } from "../store/history.js";
@@ -35,14 +35,7 @@ export async function open(
       turn: await (spec.isDirected ? firstTurnDue(change) : change.nextTurn({ taskId, thread: ROOT_THREAD })),
       isReportDue: (await change.takeUnfinished(PLAN_REPORT)) !== undefined,
     }));
-    // A SQLite journal has one host. On the workflow's own queue, Temporal hands activities over without a poll.
-    return {
-      hostQueue: taskQueueOf(journal.id),
-      limits,
-      turn,
-      plan: state.plan,
-      wasSteered: controls.length > 0 || isReportDue || undefined,
-    };
+    return { limits, turn, plan: state.plan, wasSteered: controls.length > 0 || isReportDue || undefined };
   });
   return result;
 }

@@ -67,7 +67,7 @@ export async function setUp(
       return blocked("The set-up command was denied. Resume the task to be asked again.");
   }
 
-  const earlier = await begin(dependencies, call, true);
+  const earlier = await begin(dependencies, call, attempt, true);
   const context = toolContext(dependencies, task, call, attempt, earlier);
   const { dirs } = context.machine;
   await forgetSetUp(dirs);

@@ -143,7 +143,7 @@ async function runCheck(
   attempt: Attempt,
 ): Promise<Finding | Failed> {
   const call = { ...ref, position: CHECK_POSITION };
-  const context = toolContext(dependencies, task, call, attempt, await begin(dependencies, call, true));
+  const context = toolContext(dependencies, task, call, attempt, await begin(dependencies, call, attempt, true));
   const command: Command = { code: check, in: (room) => room.bash(check) };
   const ran = await runCommand(command, CHECK_TIMEOUT_SECONDS, context).catch(messageOf);
   attempt.signal.throwIfAborted();

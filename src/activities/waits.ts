@@ -11,10 +11,16 @@ const LONG_WAIT_MS = 60_000;
 
 /** Keeps new work from beginning in a task that is paused, has no place, or has no room on the disk. */
 export async function holdUp({ journal }: Dependencies, { id, state }: TaskRecord): Promise<Pending | undefined> {
-  if (state.isPaused || state.needsPlace || state.needsRoom) return { kind: "pending" };
+  if (state.isPaused || state.needsPlace) return { kind: "pending" };
+  if (state.needsRoom && !journal.isShared) return { kind: "pending" };
   const { disk } = journal;
   const { shortage } = disk;
-  if (!shortage) return undefined;
+  if (!shortage && !state.needsRoom) return undefined;
+  if (journal.isShared) {
+    // No server sees this host's disk, so the task looks again by itself.
+    await journal.change(id, ({ task }) => Object.assign(task.state, { needsRoom: shortage }));
+    return { kind: "pending", forMs: shortage ? LONG_WAIT_MS : 0 };
+  }
   disk.spendReserve();
   await journal.change(id, ({ task }) => Object.assign(task.state, { needsRoom: shortage }));
   // The server looks for such tasks when it puts the reserve back, which it may have done meanwhile.

@@ -8,10 +8,11 @@ export function exitCodeOf(status: EndStatus): number {
   return status === "blocked" ? EXIT.blocked : EXIT.failed;
 }
 
+export const codeOfSignal = (signal: NodeJS.Signals) => 128 + constants.signals[signal];
+
 /** Settles, with a shell's exit code for it, on the first signal to stop. npm passes Ctrl-C on, so it may come twice. */
 export function onInterrupt(): Promise<number> {
   return new Promise((resolve) => {
-    for (const signal of ["SIGINT", "SIGTERM"] as const)
-      process.on(signal, () => resolve(128 + constants.signals[signal]));
+    for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => resolve(codeOfSignal(signal)));
   });
 }

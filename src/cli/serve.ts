@@ -1,9 +1,10 @@
+import { once } from "node:events";
 import { type Running, startLoneWorker, startServer } from "../app.js";
 import { messageOf } from "../core/errors.js";
 import { describeModel } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
 import { takeOverHome } from "./connection.js";
-import { EXIT, onInterrupt } from "./exit.js";
+import { codeOfSignal, EXIT, onInterrupt } from "./exit.js";
 import { print, say } from "./terminal.js";
 
 export async function serve(settings: Settings, { worker }: { worker: boolean }): Promise<number> {
@@ -31,7 +32,7 @@ export async function work(settings: Settings): Promise<number> {
 async function stayUp(
   heading: string,
   { model, home, notices }: Settings,
-  { sandbox, broken, stop }: Running,
+  { sandbox, broken, drain, stop }: Running,
   addresses: Record<string, string | undefined>,
 ): Promise<number> {
   const interrupted = onInterrupt();
@@ -48,7 +49,10 @@ async function stayUp(
   if (sandbox?.asksFirst) print("No sandbox works here, so each command waits for your approval. Install bubblewrap.");
 
   const code = await Promise.race([
-    interrupted.then(() => EXIT.ok),
+    interrupted.then(async (signal) => {
+      if (signal === codeOfSignal("SIGTERM")) await Promise.race([drain(), once(process, "SIGINT")]);
+      return EXIT.ok;
+    }),
     broken.then((error) => {
       say(`tenax: the worker broke: ${messageOf(error)}`);
       return EXIT.failed;

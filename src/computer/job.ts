@@ -71,12 +71,13 @@ export class Job {
     return { phase: alive ? "running" : "lost" };
   }
 
-  /** Starts the job unless it was claimed. Of any number of callers, in any processes, one wins. */
-  async start({ argv, env, cwd, stdin }: JobCommand): Promise<void> {
+  /** Starts the job unless it was claimed. Of any number of callers, in any processes, one wins. `confirm` may refuse. */
+  async start({ argv, env, cwd, stdin }: JobCommand, confirm?: () => Promise<void>): Promise<void> {
     if (this.startedAt !== undefined) return;
     await mkdir(this.dir, { recursive: true });
     // Every caller has the same input. Writing over it in place never shows a running job a shorter one.
     await writeFile(join(this.dir, "stdin"), stdin, { flag: constants.O_CREAT | constants.O_WRONLY });
+    await confirm?.();
     const wrapper = spawn("/bin/sh", ["-c", WRAPPER, "tenax-job", this.dir, ...argv], {
       cwd,
       env: { ...env, TENAX_JOB: `${markOf(dirname(this.dir))}${this.id}` },

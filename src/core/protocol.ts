@@ -28,8 +28,6 @@ export interface TaskInput {
 }
 
 export interface Opening {
-  /** The task queue of the host that holds the workspace. */
-  hostQueue: string;
   limits: Limits;
   turn: number;
   plan?: Plan;

@@ -49,6 +49,7 @@ export class Line {
     try {
       request.signal.throwIfAborted();
       const send = await this.client(wire.quirks.usesOtherUrl);
+      await request.beforeSend?.();
       await send(
         { ...wire, headers: { ...this.settings.headers, ...headersOf(request) }, signal: stop.signal },
         answer,

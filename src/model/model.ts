@@ -44,6 +44,8 @@ export interface ModelRequest {
   /** Who asks, for a gateway that attributes cost. */
   origin: { taskId: string; stepId?: string; work?: Work };
   signal: AbortSignal;
+  /** Awaited before each try. If it throws, `signal` must have fired. */
+  beforeSend?(): Promise<void>;
   /** Text with a new `attempt` replaces what came before it. */
   onDelta?(kind: "text" | "reasoning", text: string, attempt: number): void;
 }

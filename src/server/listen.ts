@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, SetupError } from "../core/errors.js";
 import { answerOn, problem } from "./problems.js";
@@ -19,10 +20,19 @@ const UNREADABLE: Record<string, [status: number, detail: string]> = {
 };
 const NOT_HTTP = "The request is not valid HTTP. A space in an address must be percent-encoded, as %20.";
 
+const LEAST_DRAIN_MS = 2000;
+const DRAIN_POLL_MS = 20;
+
+/** It has no end of its own. Its client takes a broken connection as the sign to resume, here or elsewhere. */
+const isEventStream = (response: ServerResponse) =>
+  response.req.method === "GET" && String(response.getHeader("content-type")).startsWith("text/event-stream");
+
 export interface Listener {
   url: string;
   /** Until this is called, every request is told to come back. */
   open(handler: Handler): void;
+  /** Takes no new connection, ends streams of events, and gives other open requests up to `ms`. */
+  drain(ms: number): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -35,6 +45,14 @@ export async function listen(host: string, port: number, setting = "TENAX_PORT")
   );
   const dropSockets = takeSockets(server, (request, connection) => handle(request, connection));
   explainUnreadableRequests(server);
+  const open = new Set<ServerResponse>();
+  server.prependListener("request", (_, response) => {
+    open.add(response.once("close", () => open.delete(response)));
+    // Node keeps a response's headers for `getHeader` only once one has been set this way.
+    response.setHeader("date", new Date().toUTCString());
+  });
+  let closed: Promise<unknown> | undefined;
+  const stopListening = () => (closed ??= once(server.close(), "close"));
   await once(server.listen(port, host), "listening").catch((error) => {
     throw new SetupError(
       codeOf(error) === "EADDRINUSE"
@@ -49,8 +67,16 @@ export async function listen(host: string, port: number, setting = "TENAX_PORT")
     open(handler) {
       handle = handler;
     },
+    async drain(ms) {
+      handle = () => problem(503, "This server is stopping.", { "retry-after": "1", connection: "close" });
+      void stopListening();
+      dropSockets();
+      const deadline = Date.now() + Math.max(ms, LEAST_DRAIN_MS);
+      for (; open.size > 0 && Date.now() < deadline; await sleep(DRAIN_POLL_MS))
+        for (const response of open) if (isEventStream(response)) response.destroy();
+    },
     async close() {
-      const closed = once(server.close(), "close");
+      const closed = stopListening();
       server.closeAllConnections();
       dropSockets();
       await closed;

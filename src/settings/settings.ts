@@ -62,6 +62,8 @@ export interface Settings extends ModelsSettings {
   databaseUrl?: string;
   /** Where a cluster keeps its files. Default: in its database. */
   s3?: S3Settings;
+  /** How long a host may be silent before it loses its tasks, and how long SIGTERM waits for what is under way. */
+  cluster: { leaseSeconds: number; drainSeconds: number };
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -168,6 +170,11 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
     },
     databaseUrl,
     s3: isCluster ? readS3(env) : undefined,
+    cluster: {
+      leaseSeconds: file.values.cluster.lease_seconds ?? 30,
+      // A single machine's commands outlive the worker, and nobody else could do the work meanwhile.
+      drainSeconds: file.values.cluster.drain_seconds ?? (isCluster ? 20 : 0),
+    },
     temporal: {
       address: env("TEMPORAL_ADDRESS"),
       program: env("TENAX_TEMPORAL_PROGRAM") ?? temporal.program,

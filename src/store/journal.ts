@@ -73,6 +73,7 @@ export class Journal extends JournalReader {
   private constructor(
     private readonly parts: Parts,
     private readonly waits = false,
+    private readonly guard?: (change: TaskChange) => unknown,
   ) {
     super(waits && parts.postgres ? parts.postgres.patient() : parts.db);
     this.id = parts.id;
@@ -112,6 +113,11 @@ export class Journal extends JournalReader {
    */
   patient(): Journal {
     return new Journal(this.parts, true);
+  }
+
+  /** The same journal, but each `change` first awaits `guard`, which may throw, with the task's row locked. */
+  guarded(guard: (change: TaskChange) => unknown): Journal {
+    return new Journal(this.parts, this.waits, guard);
   }
 
   /** False, with nothing stored, if another task has the idempotency key. `more` is part of the same transaction. */
@@ -165,6 +171,7 @@ export class Journal extends JournalReader {
     const { result, change } = await this.write(async (db) => {
       const task = await new JournalReader(db).load(taskId, { locks: true });
       const change = new TaskChange(db, this.encode, task, this.places);
+      await this.guard?.(change);
       const result = await make(change);
       await change.save();
       return { result, change };

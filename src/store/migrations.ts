@@ -8,6 +8,7 @@ import { required } from "./columns.js";
 import { isPostgres, lock } from "./dialect.js";
 import { createEvaluationTables } from "./evaluation-tables.js";
 import { createFileTables } from "./file-tables.js";
+import { createHostTables } from "./host-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
 import type { Schema } from "./schema.js";
 import { createSignInTables } from "./sign-in-tables.js";
@@ -114,6 +115,7 @@ export const MIGRATIONS: Migration[] = [
   createChatTables,
   createClusterTables,
   createFileTables,
+  createHostTables,
 ];
 
 /** Brings the journal up to date in one transaction, so that a crash or a second process finds it whole. */

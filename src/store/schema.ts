@@ -7,6 +7,7 @@ import type { ChatTables } from "./chat-tables.js";
 import type { ClusterTables } from "./cluster-tables.js";
 import type { EvaluationTables } from "./evaluation-tables.js";
 import type { FileTables } from "./file-tables.js";
+import type { HostTables } from "./host-tables.js";
 import type { MemoryTables } from "./memory-tables.js";
 import type { SignInTables } from "./sign-in-tables.js";
 import type { TokenTables } from "./token-tables.js";
@@ -25,7 +26,8 @@ export interface Schema
     AlertTables,
     TokenTables,
     ChatTables,
-    ClusterTables {
+    ClusterTables,
+    HostTables {
   meta: { name: string; value: string };
   /** The one row that changes. Writing transactions lock it. */
   tasks: {

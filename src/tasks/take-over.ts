@@ -1,7 +1,10 @@
 // A fork and a restored task both have a journal that stops in the middle of things, and no workflow. This ties the
-// loose ends up, so that a new workflow can go on from there.
+// loose ends up, so that a new workflow can go on from there. A task that moves to another host keeps its workflow, and
+// is only told.
 import { callKey, type Entry, NOTE, ofKind, ROOT_THREAD } from "../core/entries.js";
+import { cutOffWhen, MOVED } from "../core/placement.js";
 import { unfinishedSteps } from "../core/plan.js";
+import { hasEnded } from "../core/task.js";
 import { paragraphs } from "../core/text.js";
 import { PLAN_REPORT } from "../store/history.js";
 import type { TaskChange } from "../store/task-change.js";
@@ -9,6 +12,7 @@ import type { TaskChange } from "../store/task-change.js";
 /** After the positions in `NOTE`. */
 const NOTE_POSITION = 20;
 const PLAN_GOES_ON = "The plan was accepted. Where it stands follows.";
+const ROLLED_BACK = "The workspace went back to its last snapshot.";
 const FRESH_SHELL =
   "Your shell is new and starts in the workspace, which may have another absolute path now. Background jobs are gone.";
 
@@ -22,9 +26,28 @@ export interface Handover {
 }
 
 export async function takeOver(change: TaskChange, handover: Handover): Promise<void> {
-  const steps = unfinishedSteps(change.task.state.plan);
-  for (const { thread, id } of [{ thread: ROOT_THREAD, id: undefined }, ...steps])
-    await takeOverThread(change, thread, id, handover);
+  for (const { thread, id } of threadsOf(change)) await takeOverThread(change, thread, id, handover);
+}
+
+/** For a task whose folder was restored on `host`. Its calls that had begun get their results as they are sent again. */
+export async function tellOfMove(change: TaskChange, host: string): Promise<void> {
+  if (!hasEnded(change.task.status))
+    change.notice(ROOT_THREAD, `The task was moved to the host ${host}. ${ROLLED_BACK}`);
+  const text = `The task was ${MOVED} here. ${ROLLED_BACK} ${FRESH_SHELL} So is what you had put in your home and in /tmp.`;
+  for (const { thread } of threadsOf(change)) await tellThread(change, thread, text);
+}
+
+const threadsOf = ({ task }: TaskChange) => [
+  { thread: ROOT_THREAD, id: undefined },
+  ...unfinishedSteps(task.state.plan),
+];
+
+/** Before its next turn, if it has done anything. */
+async function tellThread(change: TaskChange, thread: string, text: string): Promise<void> {
+  const ref = { taskId: change.task.id, thread };
+  const reply = await change.lastEntry(ref, "reply");
+  if (reply && (await change.lastEntry(ref, "started")))
+    await change.append(thread, { turn: reply.turn + 1, kind: "note", position: NOTE_POSITION, body: { text } });
 }
 
 async function takeOverThread(change: TaskChange, thread: string, stepId: string | undefined, handover: Handover) {
@@ -33,10 +56,7 @@ async function takeOverThread(change: TaskChange, thread: string, stepId: string
   const reply = await change.lastEntry(ref, "reply");
   if (!reply) return;
   const { turn } = reply;
-  if (await change.lastEntry(ref, "started")) {
-    const body = { text: `The task was ${handover.what} here. ${FRESH_SHELL}` };
-    await change.append(thread, { turn: turn + 1, kind: "note", position: NOTE_POSITION, body });
-  }
+  await tellThread(change, thread, `The task was ${handover.what} here. ${FRESH_SHELL}`);
   const since = await change.historyOf(taskId).sinceReply(thread, turn, stepId);
   if (since.hasEnded) return;
 
@@ -73,10 +93,7 @@ function isReported(turn: Entry[], later: Entry[]): boolean {
 }
 
 function resultFor(call: Entry[], what: string, mayRun: boolean): { text: string; isError: boolean } | undefined {
-  if (ofKind(call, "started").length > 0) {
-    const text = `Outcome unknown: this call was cut off when the task was ${what}, and was not run again. Check what it did before you repeat it.`;
-    return { text, isError: true };
-  }
+  if (ofKind(call, "started").length > 0) return { text: cutOffWhen(what), isError: true };
   if (mayRun) return undefined;
   const response = ofKind(call, "resolution")[0]?.body;
   if (response && "answer" in response) return { text: response.answer, isError: false };

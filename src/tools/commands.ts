@@ -50,7 +50,7 @@ export async function startJob(command: Command, context: CommandContext): Promi
     // Until the job is claimed, nothing else shows that the box is in use.
     const letGo = context.boxes.hold(context.call.taskId);
     await enterBox(context)
-      .then(async (room) => job.start(await command.in(room)))
+      .then(async (room) => job.start(await command.in(room), context.confirm))
       .finally(letGo);
   } else if (job.state.phase === "running") {
     // The gateway may have died with the worker.

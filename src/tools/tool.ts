@@ -25,6 +25,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Whether `signal` fired because the work itself is to stop. Otherwise leave it running. */
   isCancelled(): boolean;
+  /** Throws if the task has moved to another host, as it may have while this one was frozen. */
+  confirm?(): Promise<void>;
   /** An earlier attempt began this call, and was cut off. It is known only for calls that change something. */
   isRepeat: boolean;
   /** The machine restarted after this call first began, so that what the call left on disk may be incomplete. */

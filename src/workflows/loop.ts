@@ -4,7 +4,6 @@ import { VERIFICATION_RETRIES } from "../core/limits.js";
 import type { PlanDraft } from "../core/plan-draft.js";
 import type { CallSummary, Failed, Observed, Outcome, ShortClaim, Thought } from "../core/protocol.js";
 import { NO_REPEATS, noteTurn, type Repeats } from "../core/repeats.js";
-import { activities } from "./activities.js";
 import type { Thread } from "./thread.js";
 
 const REAL_WAIT_SECONDS = 60;
@@ -61,7 +60,7 @@ async function takeTurn(loop: Loop): Promise<Outcome | undefined> {
   const { thread, state } = loop;
   const { turn } = state;
   const thought = await thread.untilServed((attempt) =>
-    thread.untilAnswered(() => activities(`turn ${turn}`).think({ ...thread.ref, turn, attempt })),
+    thread.untilAnswered(() => thread.site.activities(`turn ${turn}`).think({ ...thread.ref, turn, attempt })),
   );
   state.inboxSeen = thought.inboxSeen;
   if (thought.kind === "failure") return blockedBy(thought);
@@ -101,7 +100,7 @@ async function act(
   { position, summary }: CallSummary,
 ): Promise<Observed> {
   const call = { ...thread.ref, turn, position };
-  const result = await thread.untilAnswered(() => activities(summary, thread.hostQueue).act(call));
+  const result = await thread.untilAnswered(() => thread.site.activities(summary).act(call));
   if (result.kind === "observed") return result;
   if (!planning) throw new Error("A step was allowed to plan.");
   return planning.carryOut(call, result.draft, state.spent);
@@ -120,7 +119,7 @@ async function weighClaim(
   const unfinished = planning?.unfinishedReason();
   if (unfinished) return { status: "blocked", reason: unfinished, claimTurn: turn, stoppedBy: "unfinished plan" };
 
-  const verify = () => activities(`verify turn ${turn}`, thread.hostQueue).verify({ ...thread.ref, turn });
+  const verify = () => thread.site.activities(`verify turn ${turn}`).verify({ ...thread.ref, turn });
   const verdict = await thread.untilServed(() => thread.untilAnswered(verify));
   if (verdict.kind === "unread") return undefined;
   if (verdict.kind === "failure") return blockedBy(verdict);

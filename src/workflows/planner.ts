@@ -24,7 +24,6 @@ import type { PlanDraft } from "../core/plan-draft.js";
 import type { Change, Observed, Outcome, StartedStep } from "../core/protocol.js";
 import { changesFor, type StepControl } from "../core/steering.js";
 import { oneLine } from "../core/text.js";
-import { activities } from "./activities.js";
 import { NOTHING_SPENT, type Planning, type Spent } from "./loop.js";
 import { step } from "./step.js";
 import { outcomeOfError, type Thread } from "./thread.js";
@@ -83,8 +82,7 @@ export class Planner implements Planning {
   /** Carries out the retries and skips that wait in the journal. */
   async steer(): Promise<void> {
     this.steeringsUnderWay++;
-    const take = () =>
-      activities("retry or skip steps", this.root.hostQueue).takeSteering({ taskId: this.root.ref.taskId });
+    const take = () => this.root.site.activities("retry or skip steps").takeSteering({ taskId: this.root.ref.taskId });
     try {
       for (const control of await CancellationScope.nonCancellable(take)) {
         const scope = control.verb === "skip" ? this.running.get(control.thread) : undefined;
@@ -132,10 +130,8 @@ export class Planner implements Planning {
       const steps = startable();
       await this.saving;
       if (steps.length === 0) return;
-      const started = await activities(
-        oneLine(`start step ${steps.map(({ id }) => id).join(", ")}`, 80),
-        this.root.hostQueue,
-      ).startSteps({
+      const summary = oneLine(`start step ${steps.map(({ id }) => id).join(", ")}`, 80);
+      const started = await this.root.site.activities(summary).startSteps({
         taskId: this.root.ref.taskId,
         threads: steps.map(({ thread }) => thread),
       });
@@ -155,14 +151,14 @@ export class Planner implements Planning {
     this.showPlan(this.plan);
     const scope = new CancellationScope();
     this.running.set(thread, scope);
-    const { ref, hostQueue } = this.root;
+    const { ref, site } = this.root;
     const summary = oneLine(`Step ${id}: ${title}`, 80);
     const state = { turn, inboxSeen: 0, spent: NOTHING_SPENT };
     const limits = { ...this.limits, stepTurns: turnCap ?? this.limits.stepTurns };
     const child = scope.run(() =>
       executeChild(step, {
         workflowId: this.workflowId(thread),
-        args: [{ version: 1, taskId: ref.taskId, thread, title: summary, hostQueue, limits, state }],
+        args: [{ version: 1, taskId: ref.taskId, thread, title: summary, seat: site.seat, limits, state }],
         // The UI shows this both as plain text and as Markdown, so only what could make a link or a tag is escaped.
         staticSummary: summary.replace(/[[<]/g, "\\$&"),
         workflowTaskTimeout: "3s",
@@ -175,8 +171,7 @@ export class Planner implements Planning {
 
   /** A step that was stopped or broke takes its jobs with it, and nothing else. */
   private async cleanUpAfter(thread: string, error: unknown): Promise<Outcome> {
-    const stopJobs = () =>
-      activities("stop the step's jobs", this.root.hostQueue).stopJobs({ ...this.root.ref, thread });
+    const stopJobs = () => this.root.site.activities("stop the step's jobs").stopJobs({ ...this.root.ref, thread });
     await CancellationScope.nonCancellable(stopJobs).catch(() =>
       log.warn("A step's jobs could not be stopped.", { thread }),
     );

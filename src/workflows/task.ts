@@ -8,19 +8,21 @@ import {
 } from "@temporalio/workflow";
 import { ROOT_THREAD } from "../core/entries.js";
 import type { Limits } from "../core/limits.js";
+import type { Seat } from "../core/placement.js";
 import { type Plan, unfinishedSteps } from "../core/plan.js";
-import type { Outcome, TaskInput } from "../core/protocol.js";
+import type { Activities, Outcome, TaskInput } from "../core/protocol.js";
 import { hasEnded } from "../core/task.js";
-import { activities } from "./activities.js";
+import { optionsFor } from "./activities.js";
 import { Display } from "./display.js";
 import { type LoopState, NOTHING_SPENT, runLoop } from "./loop.js";
 import { Planner } from "./planner.js";
+import { Site } from "./site.js";
 import { historyIsLong, outcomeOfError, Thread } from "./thread.js";
 import { statusSignal, steerSignal, Wakes } from "./wakes.js";
 
 interface Carried {
   version: 1;
-  hostQueue: string;
+  seat?: Seat;
   limits: Limits;
   plan?: Plan;
   wasSteered?: boolean;
@@ -37,11 +39,12 @@ export async function task(input: TaskInput, carried?: Carried): Promise<Outcome
   const wakes = new Wakes(() => planner?.wakeSteps());
   setHandler(statusSignal, display.showStatus);
 
+  const site = new Site(carried?.seat);
   const wakesAtStart = wakes.count;
-  const start = carried ?? (await CancellationScope.nonCancellable(() => open(taskId)));
+  const start = carried ?? (await CancellationScope.nonCancellable(() => open(site, taskId)));
   if (!start) return wakes.count > wakesAtStart ? continueAsNew<typeof task>(input) : undefined;
-  const { hostQueue, limits, state } = start;
-  const root = new Thread({ taskId, thread: ROOT_THREAD }, hostQueue, wakes, display.showStatus);
+  const { limits, state } = start;
+  const root = new Thread({ taskId, thread: ROOT_THREAD }, site, wakes, display.showStatus);
   const planning = new Planner(root, limits, start.plan, display.showPlan);
   planner = planning;
   // Temporal keeps a signal until it has a handler.
@@ -79,10 +82,11 @@ export async function task(input: TaskInput, carried?: Carried): Promise<Outcome
         return outcomeOfError(error);
       },
     );
-    if (outcome === "continue as new") return continueAsNew<typeof task>(input, { ...start, plan: planning.plan });
+    if (outcome === "continue as new")
+      return continueAsNew<typeof task>(input, { ...start, plan: planning.plan, seat: site.seat });
 
     const wakesBefore = wakes.count;
-    const finish = () => activities(outcome.status, hostQueue).finish({ taskId, outcome, inboxSeen });
+    const finish = () => site.activities(outcome.status).finish({ taskId, outcome, inboxSeen });
     const status = await CancellationScope.nonCancellable(finish);
     display.showStatus(status);
     if (status === "queued" || (hasEnded(status) && wakes.count > wakesBefore))
@@ -93,8 +97,8 @@ export async function task(input: TaskInput, carried?: Carried): Promise<Outcome
   }
 }
 
-async function open(taskId: string): Promise<Carried | undefined> {
-  const opening = await activities("take up the task").open({ taskId });
+async function open(site: Site, taskId: string): Promise<Carried | undefined> {
+  const opening = await site.following<Activities>(optionsFor("take up the task")).open({ taskId });
   if (!opening) return undefined;
   const { turn, ...rest } = opening;
   return { version: 1, ...rest, state: { turn, inboxSeen: 0, spent: { ...NOTHING_SPENT } } };

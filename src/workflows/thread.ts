@@ -6,20 +6,20 @@ import { retryDelay } from "../core/model-failure.js";
 import { type Change, type Failed, isPending, type Outcome, type Pending } from "../core/protocol.js";
 import type { TaskStatus } from "../core/task.js";
 import { clip } from "../core/text.js";
-import { activities } from "./activities.js";
+import type { Site } from "./site.js";
 import type { Wakes } from "./wakes.js";
 
 /** One conversation's way to the journal, and the two kinds of waiting that it can do. */
 export class Thread {
   constructor(
     readonly ref: ThreadRef,
-    readonly hostQueue: string,
+    readonly site: Site,
     private readonly wakes: Wakes,
     private readonly showStatus: (status: TaskStatus) => void,
   ) {}
 
   async record(summary: string, change: Change): Promise<void> {
-    this.showStatus(await activities(summary, this.hostQueue).record({ taskId: this.ref.taskId, change }));
+    this.showStatus(await this.site.activities(summary).record({ taskId: this.ref.taskId, change }));
   }
 
   /** Repeats an activity after each wake, for as long as it has to wait. */

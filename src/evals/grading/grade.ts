@@ -16,19 +16,25 @@ import { faultsOfRubric } from "./rubric.js";
 
 const MAX_FAULTS = 20;
 
+export async function taskOfTrial({ journal }: Dependencies, ref: TrialRef): Promise<TaskRecord | undefined> {
+  const taskId = (await new EvaluationStore(journal.access).running(ref))?.taskId;
+  return taskId ? journal.load(taskId).catch(unlessGone) : undefined;
+}
+
 export async function gradeTrial(dependencies: Dependencies, ref: TrialRef, attempt: Attempt): Promise<void> {
-  const { journal } = dependencies;
-  const store = new EvaluationStore(journal.access);
-  const taskId = (await store.running(ref))?.taskId;
-  const task = taskId && (await journal.load(taskId).catch(unlessGone));
+  const store = new EvaluationStore(dependencies.journal.access);
+  const task = await taskOfTrial(dependencies, ref);
   // The runner sees to a task that was deleted, cancelled or reopened meanwhile.
   if (!task || !hasEnded(task.status) || task.status === "cancelled") return;
   try {
     const { casePosition } = trialAt(await store.load(ref.evaluationId), ref.position);
     const { expect } = await store.caseAt(ref.evaluationId, casePosition);
-    await store.finish(ref, await gradeOf(dependencies, ref, task, expect, attempt), task);
+    const grade = await gradeOf(dependencies, ref, task, expect, attempt);
+    await attempt.confirm();
+    await store.finish(ref, grade, task);
   } catch (error) {
     if (attempt.signal.aborted || isDiskFull(error)) throw error;
+    await attempt.confirm();
     const grade: Grade = isGone(error)
       ? { state: "cancelled", faults: ["Its task was stopped or deleted while it was graded."] }
       : { state: "error", faults: [`It could not be graded. ${messageOf(error)}`] };
