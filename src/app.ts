@@ -11,6 +11,7 @@ import { taskQueueOf } from "./core/protocol.js";
 import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
 import { EvaluationService } from "./evals/service.js";
+import { tidyFiles } from "./files/tidy.js";
 import type { Models } from "./model/models.js";
 import { createApi } from "./server/api.js";
 import { runChats } from "./server/chat/gateway.js";
@@ -107,6 +108,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
     const home = await openHome(settings, logTo);
     teardown.add(() => closeHome(home));
     const metrics = await home.telemetry.start(settings.tracing);
+    keepTidy(home, teardown);
     const webhookKey = await openWebhookKey(home);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
@@ -181,6 +183,7 @@ export function startLoneWorker(settings: Settings): Promise<Running & { url?: s
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, "stderr");
     teardown.add(() => closeHome(home));
+    keepTidy(home, teardown);
     const webhookKey = await openWebhookKey(home);
     const metrics = await home.telemetry.start(settings.tracing);
     const { server, workerPort } = settings;
@@ -206,6 +209,12 @@ export async function openOffline(
     await closeHome(home);
   };
   return { handler, token: home.token, stop };
+}
+
+function keepTidy(home: OpenHome, teardown: Teardown): void {
+  const stopping = new AbortController();
+  void tidyFiles(home, stopping.signal);
+  teardown.add(() => stopping.abort());
 }
 
 function assemble(

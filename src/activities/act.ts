@@ -1,4 +1,4 @@
-import { imageRef, sha256 } from "../computer/hash.js";
+import { sha256 } from "../computer/hash.js";
 import type { Jobs } from "../computer/jobs.js";
 import { type CallRef, callKey, type Entry, ofKind, type ToolCall } from "../core/entries.js";
 import { messageOf } from "../core/errors.js";
@@ -11,6 +11,7 @@ import type { TaskRecord } from "../core/task-record.js";
 import { clip, paragraphs } from "../core/text.js";
 import { addWork } from "../core/usage.js";
 import { workOf } from "../core/work.js";
+import { type StoredImage, storeImages } from "../files/images.js";
 import type { Journal } from "../store/journal.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Observation, ToolResult } from "../tools/tool.js";
@@ -65,6 +66,8 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
 
   const mayHaveWritten = hasBegun || (await touchesFiles(dependencies.machine(taskId).jobs, checked, result));
   const snapshot = mayHaveWritten && (await takeSnapshot(dependencies, taskId, attempt));
+  const shown = ("images" in result && result.images) || [];
+  const images = await storeImages(dependencies.sharedFiles, taskId, shown, attempt.signal);
   const saved = await journal.change(taskId, async (change) => {
     if (snapshot) await change.addSnapshot(snapshot, thread);
     addWork(change.task.state.meter, attempt.startedAt, Date.now());
@@ -75,7 +78,7 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
     const entry: Entry<"draft" | "result"> =
       "draft" in result
         ? { turn, kind: "draft", position, body: result.draft }
-        : { turn, kind: "result", position, body: await resultBody(change, result, wasWaiting) };
+        : { turn, kind: "result", position, body: await resultBody(change, result, images, wasWaiting) };
     const isFirst = await (entry.kind === "draft"
       ? change.append(thread, entry)
       : change.appendResult(ref, call.name, entry.body, "text" in result ? result : {}));
@@ -151,9 +154,10 @@ async function run(
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
   const watched = { work: workOf(task, ref.thread), callId: callKey(ref), name: tool.name, args: objectOf(args) };
-  const result = await dependencies.telemetry.watchTool(watched, () =>
+  const running = dependencies.telemetry.watchTool(watched, () =>
     tool.run(args, { ...context, callable, answer }).catch(asObservation(attempt.signal)),
   );
+  const result = await (dependencies.sharedFiles?.keepingUp(task.id, running) ?? running);
   if ("draft" in result && typeof agent !== "string") {
     const fault = faultOfAssignments(dependencies.profiles.read(), agent, result.draft.steps);
     if (fault) return { isError: true, text: fault };
@@ -192,10 +196,10 @@ function load({ state }: TaskRecord, thread: string, names: string[]): void {
 
 async function resultBody(
   change: TaskChange,
-  { images = [], loads: _, used: _used, diff: _diff, chart: _chart, wroteFiles: _wrote, ...observation }: Observation,
+  { loads: _, used: _used, diff: _diff, chart: _chart, wroteFiles: _wrote, ...observation }: Observation,
+  hashed: StoredImage[],
   whileWaiting: boolean,
 ) {
-  const hashed = images.map((image) => ({ ref: imageRef(image), bytes: image.bytes }));
   for (const { ref, bytes } of hashed) await change.addImage(ref, bytes);
   return {
     ...observation,

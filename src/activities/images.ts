@@ -2,6 +2,7 @@ import { ROOT_THREAD } from "../core/entries.js";
 import type { ImageRef } from "../core/images.js";
 import { clearsByItself, type ModelFailure } from "../core/model-failure.js";
 import { clip } from "../core/text.js";
+import { readImage } from "../files/images.js";
 import type { ImageSource } from "../model/model.js";
 import type { ModelCalls } from "./model-calls.js";
 
@@ -19,7 +20,7 @@ export class VisionFailed extends Error {
 /** A task's images. Each is described once, so that later requests begin as earlier ones did. */
 export function imagesOf(calls: ModelCalls): ImageSource {
   const { task, dependencies } = calls;
-  const base64 = async ({ hash }: ImageRef) => (await dependencies.journal.image(task.id, hash)).base64;
+  const base64 = ({ hash }: ImageRef) => readImage(dependencies, task.id, hash, calls.attempt.signal);
   const describe = async (image: ImageRef) => {
     const { description } = await dependencies.journal.image(task.id, image.hash);
     if (description !== undefined || !calls.hasEyes) return description;

@@ -23,7 +23,7 @@ export class ModelCalls {
     readonly dependencies: Dependencies,
     readonly task: TaskRecord,
     private readonly thread: ThreadRef["thread"],
-    private readonly attempt: Attempt,
+    readonly attempt: Attempt,
   ) {
     const agent = dependencies.profiles.read().find(agentNameOf(task, thread));
     this.chosen = { model: task.spec.model, profile: typeof agent === "string" ? undefined : agent.models };

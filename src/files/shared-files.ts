@@ -11,6 +11,7 @@ import type { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { RecordedSnapshot, Snapshot } from "../core/snapshot.js";
+import { hasEnded } from "../core/task.js";
 import type { Home } from "../settings/home.js";
 import type { Settings } from "../settings/settings.js";
 import { FileRecords, type FileWrite } from "../store/file-records.js";
@@ -26,6 +27,7 @@ interface Note extends Pick<RecordedSnapshot, "written" | "basis"> {
 }
 
 const NOTE = "working-copy.json";
+const KEEP_UP_MS = 2000;
 const NOT_OF_BASIS = new RegExp(`^(?!(baseline|scratch)(/|$))|^scratch/${SHELL_STATE}$`);
 
 export const keyOfWrite = (taskId: string, object: string) => `${prefixOfTask(taskId)}writes/${object}`;
@@ -94,6 +96,19 @@ export class SharedFiles {
   async catchUp(taskId: string, signal?: AbortSignal): Promise<void> {
     if ((await this.newWrites(taskId)).length === 0) return;
     await this.waiting(taskId, signal, () => this.turns.take(taskId, () => this.applyNewWrites(taskId)));
+  }
+
+  /** Catches up now and then during a long call, because a command may be waiting for a user's file. */
+  keepingUp<T>(taskId: string, call: Promise<T>): Promise<T> {
+    let isBusy = false;
+    const timer = setInterval(async () => {
+      if (isBusy) return;
+      isBusy = true;
+      // The snapshot after the call tries again, and does not give up.
+      await this.catchUp(taskId).catch(() => {});
+      isBusy = false;
+    }, KEEP_UP_MS);
+    return call.finally(() => clearInterval(timer));
   }
 
   /** The task's objects, and its folder here. */
@@ -175,7 +190,9 @@ export class SharedFiles {
   }
 
   private async tell(taskId: string, text: string): Promise<void> {
-    await this.journal.change(taskId, (change) => change.notice(ROOT_THREAD, text));
+    await this.journal.change(taskId, (change) => {
+      if (!hasEnded(change.task.status)) change.notice(ROOT_THREAD, text);
+    });
   }
 
   private packsOf(taskId: string, series: Series): Packs {

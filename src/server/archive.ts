@@ -2,7 +2,7 @@
 import { pipeline } from "node:stream";
 import { crc32, createDeflateRaw } from "node:zlib";
 import type { Zip, ZipInputFile } from "fflate";
-import type { Workspace, WorkspaceEntry } from "../computer/workspace.js";
+import type { FileTree, WorkspaceEntry } from "../computer/file-tree.js";
 import { Refusal } from "../core/errors.js";
 import { MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES } from "../core/files.js";
 import { formatBytes } from "../core/text.js";
@@ -15,7 +15,7 @@ const UNIX = 3;
 /** The years that a zip's dates can hold. */
 const [EARLIEST, LATEST] = [Date.UTC(1980, 0, 2), Date.UTC(2099, 0)];
 
-export async function filesToArchive(workspace: Workspace): Promise<WorkspaceEntry[]> {
+export async function filesToArchive(workspace: FileTree): Promise<WorkspaceEntry[]> {
   const refuse = (limit: string) =>
     new Refusal("too_large", `The workspace has more than ${limit}, the limit of a zip. Download files one by one.`);
   const files: WorkspaceEntry[] = [];
@@ -30,7 +30,7 @@ export async function filesToArchive(workspace: Workspace): Promise<WorkspaceEnt
 }
 
 /** A file that can no longer be read is named in a note inside the zip. */
-export async function* zipOf(workspace: Workspace, files: WorkspaceEntry[]): AsyncGenerator<Uint8Array> {
+export async function* zipOf(workspace: FileTree, files: WorkspaceEntry[]): AsyncGenerator<Uint8Array> {
   const { Zip } = await import("fflate");
   const ready: Uint8Array[] = [];
   const zip = new Zip((error, chunk) => {

@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import type { Workspace } from "../computer/workspace.js";
+import type { FileTree } from "../computer/file-tree.js";
 
-export type OpenFile = Awaited<ReturnType<Workspace["open"]>>;
+export type OpenFile = Awaited<ReturnType<FileTree["open"]>>;
 
 export const ANY_BYTES = "application/octet-stream";
 

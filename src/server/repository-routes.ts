@@ -1,6 +1,5 @@
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { z } from "zod";
-import { taskDirs } from "../computer/computer.js";
 import { Baseline } from "../computer/repository/baseline.js";
 import { Refusal } from "../core/errors.js";
 import type { Services } from "../tasks/services.js";
@@ -28,9 +27,9 @@ export function addRepositoryRoutes(app: OpenAPIHono, { tasks, home }: Services)
       const { id, spec } = await tasks.as(c.var.caller).load(c.req.valid("param").id);
       if (!spec.repo)
         throw new Refusal("conflict", "The task was given no repo, so it has no diff. Its results are its files.");
-      const baseline = await Baseline.open(taskDirs(home.settings.home.tasksDir, id));
+      const patch = await home.files.withFolder(id, async (dirs) => (await Baseline.open(dirs)).patch());
       const headers = { "content-type": PATCH, "x-content-type-options": "nosniff" };
-      return new Response(await baseline.patch(), { headers });
+      return new Response(patch, { headers });
     },
   );
 }

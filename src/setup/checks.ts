@@ -15,6 +15,7 @@ import { checkDatabase } from "./check-database.js";
 import { checkKnowledge } from "./check-knowledge.js";
 import { findingsOf, inspectServers } from "./check-mcp.js";
 import { checkModel } from "./check-model.js";
+import { checkObjects } from "./check-objects.js";
 import { checkOpsServers } from "./check-ops.js";
 import { checkSkills } from "./check-skills.js";
 import { checkOwnTools } from "./check-tools.js";
@@ -55,6 +56,7 @@ export async function* runChecks(
     else await (await openHome(settings, "stderr")).journal.close();
     return [["ok", settings.home.path]];
   });
+  if (settings.databaseUrl) yield* check("files", () => checkObjects(settings, own?.home));
   const roster = new Profiles(settings).read();
   yield { subject: "agents", level: "ok", text: roster.profiles.map(({ name }) => name).join(", ") };
   for (const text of roster.faults) yield { subject: "agents", level: "problem", text };

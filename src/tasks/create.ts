@@ -1,16 +1,17 @@
 import { randomInt } from "node:crypto";
-import { rm } from "node:fs/promises";
-import { imageRef, sha256 } from "../computer/hash.js";
+import { sha256 } from "../computer/hash.js";
 import { checkRepository, copyRepository, handOver } from "../computer/repository/hand-over.js";
-import { TaskFiles } from "../computer/task-files.js";
+import type { TaskFiles } from "../computer/task-files.js";
 import { type AgentProfile, DEFAULT_AGENT } from "../core/agents.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { TrialSpec } from "../core/evals.js";
 import { parseHostRule } from "../core/hosts.js";
-import { type Image, type ImageRef, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
+import { type Image, MAX_IMAGE_BYTES, mediaTypeOf, TOO_LARGE_TO_SHOW } from "../core/images.js";
 import { isObject } from "../core/json.js";
 import type { NewTask } from "../core/task.js";
+import { storeImages } from "../files/images.js";
+import type { Upload } from "../files/task-folders.js";
 import { unknownModel } from "../settings/models.js";
 import { isPermitted, type NetworkSettings } from "../settings/network.js";
 import { faultOfSchema } from "../settings/output-schema.js";
@@ -35,8 +36,6 @@ export interface Additions {
   alongside?(change: TaskChange): Promise<void>;
 }
 
-type Input = { path: string; bytes: Buffer };
-
 /** Stores a task with its files, or else nothing. Gives its id, which is an earlier task's if that has the key. */
 export async function createTask(
   home: OpenHome,
@@ -54,9 +53,7 @@ export async function createTask(
   if (shortage) throw new Refusal("no_room", `No task was made. ${shortage}`);
 
   const id = newTaskId();
-  const files = new TaskFiles(settings.home.tasksDir, id);
-  let isStored = false;
-  try {
+  const isStored = await home.files.making(id, async (files) => {
     await files.create();
     await additions.fill?.(files);
     const copy =
@@ -69,7 +66,9 @@ export async function createTask(
         copy,
         inputs.map(({ path }) => path),
       ));
-    const { images, notices } = imagesIn(inputs);
+    const tie = await home.files.handOver(id);
+    const { shown, notices } = imagesIn(inputs);
+    const images = await storeImages(home.sharedFiles, id, shown);
     const { files: _, repo: _repo, agent = DEFAULT_AGENT, approvals = "auto", labels = {}, ...asked } = request;
     const profile = profileOf(home, agent);
     const spec = {
@@ -84,15 +83,14 @@ export async function createTask(
       // The time is taken last, because a file that changes after it counts as a result.
       createdAt: new Date().toISOString(),
     };
-    isStored = await journal.create(id, spec, idempotency, async (change) => {
+    return journal.create(id, spec, idempotency, async (change) => {
+      await tie(change);
       for (const { ref, bytes } of images) await change.addImage(ref, bytes);
       for (const notice of [...(copy?.notices ?? []), ...notices]) change.notice(ROOT_THREAD, notice);
       if (request.chat !== undefined) await reportToChat(change, request.chat);
       await additions.alongside?.(change);
     });
-  } finally {
-    if (!isStored) await rm(files.dirs.root, { recursive: true, force: true });
-  }
+  });
   // A request with the same key won the race, and the second look finds its task.
   return isStored ? id : createTask(home, request, key, additions);
 }
@@ -137,8 +135,8 @@ async function findEarlier(journal: Journal, idempotency: IdempotencyKey | undef
   throw new Refusal("conflict", `This Idempotency-Key made the task ${found.task_id}, from another body.`);
 }
 
-async function writeInputs({ workspace }: TaskFiles, files: NonNullable<NewTask["files"]>): Promise<Input[]> {
-  const inputs = new Map<string, Input>();
+async function writeInputs({ workspace }: TaskFiles, files: NonNullable<NewTask["files"]>): Promise<Upload[]> {
+  const inputs = new Map<string, Upload>();
   for (const file of files) {
     const path = await workspace.resolve(file.path);
     if (inputs.has(path)) throw new Refusal("invalid", `Two files have the path ${JSON.stringify(path)}.`);
@@ -150,7 +148,7 @@ async function writeInputs({ workspace }: TaskFiles, files: NonNullable<NewTask[
 }
 
 /** The images that go with the prompt, and a word about each that does not. */
-function imagesIn(inputs: Input[]): { images: { ref: ImageRef; bytes: Uint8Array }[]; notices: string[] } {
+function imagesIn(inputs: Upload[]): { shown: Image[]; notices: string[] } {
   const fitting: Image[] = [];
   const notices: string[] = [];
   for (const { path: name, bytes } of inputs) {
@@ -165,8 +163,7 @@ function imagesIn(inputs: Input[]): { images: { ref: ImageRef; bytes: Uint8Array
       `The first ${MAX_SHOWN_IMAGES} of ${fitting.length} images go with the prompt. The agent can view the others.`,
     );
   }
-  const images = fitting.slice(0, MAX_SHOWN_IMAGES).map((image) => ({ ref: imageRef(image), bytes: image.bytes }));
-  return { images, notices };
+  return { shown: fitting.slice(0, MAX_SHOWN_IMAGES), notices };
 }
 
 /** The order of keys makes no difference. */

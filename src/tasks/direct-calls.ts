@@ -1,13 +1,14 @@
 // Another agent's calls of Tenax's own tools. Each is stored where a model's reply would be, in a task that asks no
 // model, so the worker runs it as it runs any call.
 import { copyFolder, describeLeftOut } from "../computer/snapshots/snapshots.js";
-import { TaskFiles } from "../computer/task-files.js";
 import type { Caller } from "../core/callers.js";
 import type { CallId, CallResult, CallState, DirectCall } from "../core/direct-calls.js";
 import { ofKind, ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
+import type { ImageRef } from "../core/images.js";
 import { hasEnded, type NewTask } from "../core/task.js";
 import { publicPending, type TaskRecord } from "../core/task-record.js";
+import { readImage } from "../files/images.js";
 import type { JournalReader } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import type { Additions } from "./create.js";
@@ -18,6 +19,8 @@ const MAX_ARGUMENT_CHARS = 1_000_000;
 const MAX_WAITING_CALLS = 64;
 const NOT_RUN = "The call was not run, because its task was stopped first.";
 const CUT_OFF = "Outcome unknown: its task was stopped during the call. Check what it did before you repeat it.";
+
+type StoredResult = Omit<CallResult, "images"> & { images: ImageRef[] };
 
 export class DirectCalls {
   private readonly tasks: TaskService;
@@ -49,7 +52,11 @@ export class DirectCalls {
     if (!spec.isDirected) throw noSuchCall(id);
     const result = await resultOf(this.home.journal, id);
     const [item] = state.pending;
-    return result ? { result } : { reason: state.reason, pending: item && publicPending(item) };
+    if (!result) return { reason: state.reason, pending: item && publicPending(item) };
+    const images = [];
+    for (const { hash, mediaType } of result.images)
+      images.push({ mediaType, base64: await readImage(this.home, id.taskId, hash) });
+    return { result: { ...result, images } };
   }
 
   /** A model's own workspace is lent as a copy, so that what was verified stays as it was. The copy keeps its rules. */
@@ -58,7 +65,7 @@ export class DirectCalls {
     if (!hasEnded(status))
       throw new Refusal("conflict", `The task ${id} has not ended. Wait for that, or read its files as resources.`);
     const { approvals, network, image } = spec;
-    const from = new TaskFiles(this.home.settings.home.tasksDir, id).dirs;
+    const { files } = this.home;
     let leftOut: string | undefined;
     return this.taskNamed(
       `a copy of the files that the task ${id} had at ${state.endedAt}`,
@@ -66,7 +73,9 @@ export class DirectCalls {
       {
         async fill({ dirs }) {
           leftOut = describeLeftOut(
-            await copyFolder(from.workspace, dirs.workspace, { from: from.root, to: dirs.root }),
+            await files.withFolder(id, (from) =>
+              copyFolder(from.workspace, dirs.workspace, { from: from.root, to: dirs.root }),
+            ),
           );
         },
         async alongside(change) {
@@ -104,7 +113,7 @@ async function store(change: TaskChange, call: Omit<DirectCall, "place">): Promi
 }
 
 /** Nothing for a call that is under way or still to run. */
-async function resultOf(reader: JournalReader, id: CallId): Promise<CallResult | undefined> {
+async function resultOf(reader: JournalReader, id: CallId): Promise<StoredResult | undefined> {
   const { taskId, turn } = id;
   const ref = { ...id, thread: ROOT_THREAD };
   const reply = await reader.lastEntry(ref, "reply", turn);
@@ -115,15 +124,12 @@ async function resultOf(reader: JournalReader, id: CallId): Promise<CallResult |
   const result = ofKind(entries, "result")[0]?.body;
   if (!result && !isOver) return undefined;
 
-  const images = [];
-  for (const { hash, mediaType } of result?.images ?? [])
-    images.push({ mediaType, base64: (await reader.image(taskId, hash)).base64 });
   const heard = (await reader.lastEntry(ref, "reply", turn - 1))?.body.inboxSeen ?? 0;
   const messages = (await reader.messagesAfter(taskId, heard)).filter(({ seq }) => seq < reply.body.inboxSeen);
   return {
     text: result?.text ?? (ofKind(entries, "started").length > 0 ? CUT_OFF : NOT_RUN),
     isError: result?.isError ?? true,
-    images,
+    images: result?.images ?? [],
     messages: messages.map(({ text }) => text),
   };
 }

@@ -1,15 +1,8 @@
-import { existsSync } from "node:fs";
-import { mkdir } from "node:fs/promises";
-import { SHELL_STATE, type TaskDirs } from "../computer/computer.js";
-import { copyFolder, describeLeftOut, snapshotsOf, snapshotWorkspace } from "../computer/snapshots/snapshots.js";
-import { TaskFiles } from "../computer/task-files.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import { SCHEDULE_LABEL } from "../core/schedule.js";
-import type { Snapshot } from "../core/snapshot.js";
 import { hasEnded, type NewTask, type TaskStatus } from "../core/task.js";
-import type { TaskRecord } from "../core/task-record.js";
 import type { TaskChange } from "../store/task-change.js";
 import { postMessage } from "./controls.js";
 import { newTaskId } from "./create.js";
@@ -34,7 +27,7 @@ export async function forkTask(
   request: ForkRequest,
   { owner, budget, keepsGrants }: Forker,
 ): Promise<string> {
-  const { journal, settings, hostId } = home;
+  const { journal, files, hostId } = home;
   const source = await journal.load(sourceId);
   const { afterEvent = source.lastEvent, prompt } = request;
   if (afterEvent < 1 || afterEvent > source.lastEvent) {
@@ -45,15 +38,11 @@ export async function forkTask(
   }
   const { shortage } = journal.disk;
   if (shortage) throw new Refusal("no_room", `No fork was made. ${shortage}`);
-  await snapshotAsHandedOver(home, sourceId);
 
   const id = newTaskId();
-  const from = new TaskFiles(settings.home.tasksDir, sourceId);
-  const to = new TaskFiles(settings.home.tasksDir, id);
-  try {
-    const leftOut = await copyFiles(home, source, afterEvent, from.dirs, to.dirs);
-    await to.create();
-    for (const { path, base64 } of request.files ?? []) await to.workspace.write(path, Buffer.from(base64, "base64"));
+  const uploads = (request.files ?? []).map(({ path, base64 }) => ({ path, bytes: Buffer.from(base64, "base64") }));
+  await files.making(id, async () => {
+    const { leftOut, tie } = await files.fork(source, afterEvent, id, uploads);
     const { status } = await journal.historyOf(sourceId).statusAt(afterEvent);
     const following = await journal.events(sourceId, afterEvent, MAX_CALLS_PER_TURN + 1);
     const unannounced = following.flatMap(({ event }) => (event.type === "tool_call" ? event.data.id : []));
@@ -75,68 +64,12 @@ export async function forkTask(
       const lacking = leftOut ? ` Its files lack: ${leftOut}.` : "";
       change.notice(ROOT_THREAD, `Forked from the task ${sourceId} after its event ${afterEvent}.${lacking}`);
       await takeOver(change, { what: "forked", runsTheRest: false, unannounced });
+      await tie(change);
       await setGoing(change, status, prompt);
     });
-  } catch (error) {
-    await to.remove();
-    throw error;
-  }
-  return id;
-}
-
-/** A worker takes a task's first snapshot. This is for whoever needs it sooner. */
-export async function snapshotAsHandedOver({ journal, settings }: OpenHome, taskId: string): Promise<void> {
-  if (!(await journal.historyOf(taskId).isUntouched())) return;
-  const snapshot = await snapshotWorkspace(
-    new TaskFiles(settings.home.tasksDir, taskId).dirs,
-    settings.sandbox.snapshots,
-  );
-  await journal.change(taskId, async (change) => {
-    if (await change.historyOf(taskId).isUntouched()) await change.addSnapshot(snapshot, ROOT_THREAD, true);
+    return true;
   });
-}
-
-/** Gives what the workspace lacks. */
-async function copyFiles(
-  { journal }: OpenHome,
-  source: TaskRecord,
-  event: number,
-  from: TaskDirs,
-  to: TaskDirs,
-): Promise<string | undefined> {
-  const history = journal.historyOf(source.id);
-  const snapshot = await history.snapshotAt(event);
-  const snapshots = snapshotsOf(from);
-  const kept = snapshot && "id" in snapshot && (await snapshots.has(snapshot.id)) ? snapshot : undefined;
-  const move = { from: from.root, to: to.root };
-  await mkdir(to.root);
-  let leftOut = kept?.leftOut;
-  // At the end of a task its files are there to be copied, whatever became of its snapshots.
-  if (hasEnded(source.status) && event === source.lastEvent) {
-    const begun = await history.effectsBegun();
-    leftOut = describeLeftOut(await copyFolder(from.workspace, to.workspace, move));
-    if (begun !== (await history.effectsBegun()))
-      throw new Refusal("conflict", "The task went on while its files were copied. Fork it again.");
-  } else if (kept) await snapshots.restore(kept.id, to.workspace, move);
-  else
-    throw new Refusal(
-      "conflict",
-      `The files of event ${event} are not known: ${whyNone(snapshot)}. Fork from another event, or from the last one once the task has ended.`,
-    );
-  if (kept) await snapshots.shareWith(snapshotsOf(to), kept.id);
-
-  if (existsSync(from.baseline)) await copyFolder(from.baseline, to.baseline, move);
-  // Installed packages live here, and nothing would install them again. They have no snapshots.
-  const { state } = await history.pastAt(event, source.state);
-  if (state.isSetUp || state.rootChanged || state.plan || state.verifiedBy)
-    await copyFolder(from.scratch, to.scratch, move, new RegExp(`^${SHELL_STATE}$`));
-  return leftOut;
-}
-
-function whyNone(snapshot: Snapshot | undefined): string {
-  if (!snapshot) return "the task is older than Tenax's snapshots";
-  if ("isOff" in snapshot) return "snapshots were turned off";
-  return "fault" in snapshot ? `their snapshot failed (${snapshot.fault})` : "their snapshot was removed by retention";
+  return id;
 }
 
 /** A task that was complete stays so, unless there is more to do. One that had stopped short goes on, as if resumed. */

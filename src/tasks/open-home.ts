@@ -1,7 +1,10 @@
 import { TOKEN_PREFIX } from "../core/access-tokens.js";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { createRedactor, type Redact } from "../core/secrets.js";
+import { ClusterFolders } from "../files/cluster-folders.js";
+import { LocalFolders } from "../files/local-folders.js";
 import { openSharedFiles, type SharedFiles } from "../files/shared-files.js";
+import type { TaskFolders } from "../files/task-folders.js";
 import { Knowledge } from "../knowledge/knowledge.js";
 import { createLog, type Log } from "../settings/log.js";
 import { Profiles } from "../settings/profiles.js";
@@ -20,6 +23,7 @@ export interface OpenHome {
   knowledge: Knowledge;
   turns: SharedTurns;
   profiles: Profiles;
+  files: TaskFolders;
   /** These two are absent on a single machine. */
   objects?: Objects;
   sharedFiles?: SharedFiles;
@@ -52,15 +56,17 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
     : undefined;
   const telemetry = new Telemetry(log, redact);
   journal.reportTo(telemetry.taskChanged);
+  const hostId = home.generated("host-id", 4);
   return {
     settings,
     journal,
     knowledge: new Knowledge(settings, redact, log, undefined, (work) => turns.ifFree("embedding", work)),
     turns,
     profiles: new Profiles(settings),
+    files: sharedFiles ? new ClusterFolders(home, journal, sharedFiles, hostId) : new LocalFolders(settings, journal),
     objects: sharedFiles?.objects,
     sharedFiles,
-    hostId: home.generated("host-id", 4),
+    hostId,
     token,
     log,
     telemetry,

@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { taskDirs } from "../computer/computer.js";
-import { snapshotsOf } from "../computer/snapshots/snapshots.js";
 import { messageOf } from "../core/errors.js";
 import { hasEnded } from "../core/task.js";
 import { AlertStore } from "../store/alerts.js";
@@ -35,7 +33,7 @@ export async function sweepRetention({ home, tasks }: Services, signal: AbortSig
   );
   while (!signal.aborted) {
     await expire(tasksDays, (id) => tasks.remove(id)).catch(complain);
-    await expire(snapshotsDays, (id) => snapshotsOf(taskDirs(settings.home.tasksDir, id)).remove()).catch(complain);
+    await expire(snapshotsDays, (id) => home.files.removeSnapshots(id)).catch(complain);
     const unheardSince = Date.now() - Math.max(tasksDays, LEAST_ALERT_DAYS) * DAY_MS;
     if (unheardSince > 0) await new AlertStore(journal.access).forget(new Date(unheardSince)).catch(complain);
     await sleep(pause, undefined, { signal }).catch(() => {});

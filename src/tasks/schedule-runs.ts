@@ -1,6 +1,7 @@
 // Turns a schedule's due times into tasks, one at a time. It needs only the home, so any process can do it.
 import { randomBytes } from "node:crypto";
-import { TaskFiles } from "../computer/task-files.js";
+import type { TaskDirs } from "../computer/computer.js";
+import { Workspace } from "../computer/workspace.js";
 import { ROOT_THREAD } from "../core/entries.js";
 import { ignoring, isOutage, messageOf, Refusal, unlessGone } from "../core/errors.js";
 import { type Lapse, SCHEDULE_LABEL } from "../core/schedule.js";
@@ -146,13 +147,13 @@ export class ScheduleRuns {
 
   /** The copy counts only once the record names it, so a crash or a full disk leaves the one before it. */
   private async keep({ id, kept }: ScheduleRecord, taskId: string): Promise<string | undefined> {
-    const { journal, settings } = this.home;
+    const { journal, files } = this.home;
     if (journal.disk.shortage) throw new Refusal("no_room", journal.disk.advice);
     const name = KEPT_PREFIX + randomBytes(4).toString("hex");
-    const { workspace } = new TaskFiles(settings.home.tasksDir, taskId);
+    const copy = ({ workspace }: TaskDirs) => this.store.keep(id, name, new Workspace(workspace));
     let isWhole: boolean | undefined;
     try {
-      isWhole = await this.store.keep(id, name, workspace).then(() => true, ignoring("ENOENT"));
+      isWhole = await files.withFolder(taskId, copy).then(() => true, ignoring("ENOENT"));
     } finally {
       if (!isWhole) await this.store.dropCopies(id, kept);
     }

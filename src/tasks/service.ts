@@ -1,15 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { snapshotWorkspace } from "../computer/snapshots/snapshots.js";
-import { TaskFiles } from "../computer/task-files.js";
-import type { Workspace } from "../computer/workspace.js";
+import type { FileTree } from "../computer/file-tree.js";
 import { type Actor, actorOf, type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
-import { ROOT_THREAD } from "../core/entries.js";
 import { Refusal, unlessOver } from "../core/errors.js";
 import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
 import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
-import { formatBytes } from "../core/text.js";
 import { noSuchTask, type TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import {
@@ -27,7 +23,7 @@ import {
 import { type Additions, createTask } from "./create.js";
 import { type Dispatcher, isBeingCancelled } from "./dispatcher.js";
 import { type Following, streamEvents } from "./event-stream.js";
-import { type ForkRequest, forkTask, snapshotAsHandedOver } from "./fork.js";
+import { type ForkRequest, forkTask } from "./fork.js";
 import type { OpenHome } from "./open-home.js";
 import { budgetOfFork, checkMayRequest, checkMayResolve, requesterOf } from "./permissions.js";
 
@@ -183,30 +179,17 @@ export class TaskService {
     await this.beforeRemoval(id);
     const task = await journal.load(id);
     if (!hasEnded(task.status)) await this.dispatcher.abort(id, "The task was deleted.");
-    // The files go first: if that fails, the task is still there to be deleted again.
-    await this.filesOf(id).remove();
-    await journal.remove(id);
+    await this.home.files.removeTask(id);
   }
 
-  async workspace(id: string): Promise<Workspace> {
+  async workspace(id: string): Promise<FileTree> {
     await this.load(id);
-    return this.filesOf(id).workspace;
+    return this.home.files.workspace(id);
   }
 
-  /** The write is an event of the task, so that a fork has the file from there on and not before. */
-  async writeFile(id: string, path: string, content: Buffer): Promise<FileInfo> {
-    const { journal, settings } = this.home;
+  async writeFile(id: string, path: string, bytes: Buffer): Promise<FileInfo> {
     await this.loadToChange(id);
-    const { workspace } = this.filesOf(id);
-    const file = { path: await workspace.resolve(path), size: content.length };
-    await snapshotAsHandedOver(this.home, id);
-    await workspace.write(path, content);
-    const snapshot = await snapshotWorkspace(this.filesOf(id).dirs, settings.sandbox.snapshots);
-    await journal.change(id, async (change) => {
-      await change.addSnapshot(snapshot, ROOT_THREAD);
-      change.notice(ROOT_THREAD, `The user wrote the file ${file.path} (${formatBytes(file.size)}).`);
-    });
-    return file;
+    return this.home.files.write(id, { path, bytes });
   }
 
   /** One change to the task's journal, of which its workflow is then told. */
@@ -238,10 +221,6 @@ export class TaskService {
 
   private deliver(id: string): Promise<void> {
     return Promise.race([this.dispatcher.deliver(id), sleep(DELIVERY_MS, undefined, { ref: false })]);
-  }
-
-  private filesOf(id: string): TaskFiles {
-    return new TaskFiles(this.home.settings.home.tasksDir, id);
   }
 
   private present(task: TaskRecord): Task {

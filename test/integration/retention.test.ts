@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { expect } from "vitest";
@@ -10,7 +10,7 @@ import { testAlone as test } from "../support/fixtures.js";
 import { bytesUnder } from "../support/folders.js";
 import { BACK_TO_FORMAT_7 } from "../support/old-journal.js";
 import { ask, bash } from "../support/scripted-model.js";
-import { upload } from "../support/tenax.js";
+import { ROOT, upload } from "../support/tenax.js";
 import { until } from "../support/wait.js";
 
 const MIB = 1024 ** 2;
@@ -72,4 +72,24 @@ test("retention takes snapshots, and then tasks, but never of one that has not e
   await sweep("tasks_days = 0.000001", async () => (await tenax.client.list()).tasks.length === 1);
   expect(journalBytes(tenax) + taskBytes(tenax)).toBeLessThan(MIB / 2);
   expect([(await tenax.client.get(waiting.id)).status, hasSnapshots(waiting.id)]).toEqual(["waiting", true]);
+});
+
+test("the folder of a task that a kill cut off goes at the next start, and no other does", async ({ tenax }) => {
+  const making = (then) =>
+    tenax.spawn([
+      ...[process.execPath, "--input-type=module", "--eval"],
+      `import { loadSettings } from "${ROOT}dist/settings/settings.js";
+      import { createTask } from "${ROOT}dist/tasks/create.js";
+      import { openHome } from "${ROOT}dist/tasks/open-home.js";
+      const fill = ({ dirs }) => new Promise(() => process.stdout.write("made " + dirs.root + "\\n", () => ${then}));
+      await createTask(await openHome(loadSettings(), "file"), { prompt: "Go." }, undefined, { fill });`,
+    ]);
+  const [, slow] = await making("setInterval(() => {}, 1000)").said(/made (.*)\n/);
+  const [, cutOff] = /made (.*)\n/.exec((await making('process.kill(process.pid, "SIGKILL")').done).stdout);
+  const ofAnotherJournal = join(tenax.home, "tasks", "000000000-00000");
+  mkdirSync(ofAnotherJournal);
+  expect(existsSync(cutOff)).toBe(true);
+  await tenax.start();
+  await until("the sweep", () => !existsSync(cutOff));
+  expect([slow, ofAnotherJournal].map((path) => existsSync(path))).toEqual([true, true]);
 });

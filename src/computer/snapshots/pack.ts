@@ -45,6 +45,8 @@ export interface Listing {
 type Line = [path: string, node: TreeNode | null];
 
 export const emptyListing = (): Listing => ({ id: "", tree: new Map(), cost: 0 });
+export const sizeOf = (node: TreeNode) =>
+  node.kind === "file" ? node.chunks.reduce<number>((sum, each) => sum + (Array.isArray(each) ? each[3] : each), 0) : 0;
 export const packPath = (dir: string, id: string) => join(dir, `${id}.pack`);
 export const bytesOf = (path: string) => Buffer.from(path, "latin1");
 export const latin1Of = (text: string) => Buffer.from(text).toString("latin1");

@@ -5,14 +5,11 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { quote } from "../../computer/shell.js";
-import { pacer } from "../../computer/snapshots/pace.js";
-import { bytesOf, type FileNode, readListing, type TreeNode } from "../../computer/snapshots/pack.js";
-import { snapshotsOf } from "../../computer/snapshots/snapshots.js";
-import { unpack } from "../../computer/snapshots/unpack.js";
-import { TaskFiles } from "../../computer/task-files.js";
+import { bytesOf, type FileNode, sizeOf, type TreeNode } from "../../computer/snapshots/pack.js";
 import type { EvalCase } from "../../core/evals.js";
 import type { TaskRecord } from "../../core/task-record.js";
 import { formatBytes, oneLine } from "../../core/text.js";
+import type { OpenSnapshot } from "../../files/task-folders.js";
 import type { OpenHome } from "../../tasks/open-home.js";
 import { FILE_LIMITS } from "../suites/files.js";
 
@@ -21,28 +18,22 @@ type Nodes = Map<string, TreeNode>;
 
 const OWN = /^\.tenax(\/|$)|(^|\/)\.git(\/|$)/;
 
-const sizeOf = (node: TreeNode) =>
-  node.kind === "file" ? node.chunks.reduce<number>((sum, each) => sum + (Array.isArray(each) ? each[3] : each), 0) : 0;
 const named = (paths: string[]) => oneLine(paths.join(", "), 300);
 
 /** What a person should know of the files goes to `notes`. */
 export class CaseFiles {
-  private readonly files: TaskFiles;
-
   constructor(
     private readonly home: OpenHome,
     private readonly task: TaskRecord,
     private readonly notes: string[],
-  ) {
-    this.files = new TaskFiles(home.settings.home.tasksDir, task.id);
-  }
+  ) {}
 
   /** A repository is copied if it fits, because the real one will soon have the task's own work in it. */
   async inputs(): Promise<Pick<EvalCase, "files" | "repo" | "setup">> {
     const { inputs, repo, setup } = this.task.spec;
     const given = inputs.map(({ path }) => path);
-    const all = await this.nodesAt(1);
-    const nodes = new Map([...(all ?? [])].filter(([path, { kind }]) => kind !== "folder" && !OWN.test(path)));
+    const all = await this.snapshotAt(1);
+    const nodes = new Map([...(all?.tree ?? [])].filter(([path, { kind }]) => kind !== "folder" && !OWN.test(path)));
     const bytes = [...nodes.values()].reduce((sum, node) => sum + sizeOf(node), 0);
     if (!all || nodes.size > FILE_LIMITS.files || bytes > FILE_LIMITS.bytes) {
       if (repo)
@@ -56,7 +47,7 @@ export class CaseFiles {
     if (repo) this.notes.push("The repository's files are copied as they were handed over, without their git history.");
     const pathsOf = (holds: (node: TreeNode) => boolean) =>
       [...nodes].flatMap(([path, node]) => (holds(node) ? path : []));
-    const files = await this.readNodes(nodes);
+    const files = await this.readNodes(all, nodes);
     // A case's files have no modes, and none is a link.
     const programs = pathsOf((node) => node.kind === "file" && (node.mode & 0o100) > 0);
     const restoring = [
@@ -70,12 +61,13 @@ export class CaseFiles {
 
   /** These files as they were at an event, as far as `room` goes. Where no snapshot has one, it is as it is now. */
   async read(event: number, paths: string[], room: number): Promise<Files> {
-    const nodes = paths.length > 0 ? await this.nodesAt(event) : undefined;
+    const snapshot = paths.length > 0 ? await this.snapshotAt(event) : undefined;
+    const workspace = await this.home.files.workspace(this.task.id);
     const files: Files = [];
     let left = room;
     for (const path of paths) {
-      const node = nodes?.get(path);
-      const now = node ? undefined : await this.files.workspace.stat(path).catch(() => undefined);
+      const node = snapshot?.tree.get(path);
+      const now = node ? undefined : await workspace.stat(path).catch(() => undefined);
       const size = node ? sizeOf(node) : now?.size;
       if (size === undefined || size > left) {
         const cause = size === undefined ? "is gone" : `has ${formatBytes(size)}, which is more than there is room for`;
@@ -83,33 +75,33 @@ export class CaseFiles {
         continue;
       }
       left -= size;
-      if (node) files.push(...(await this.readNodes(new Map([[path, node]]))));
-      else files.push(...this.masked(path, await this.files.workspace.read(path, size)));
-      if (now && (event > 1 ? !nodes : now.modifiedAt > Date.parse(this.task.spec.createdAt) + 1))
+      if (snapshot && node) files.push(...(await this.readNodes(snapshot, new Map([[path, node]]))));
+      else files.push(...this.masked(path, await workspace.read(path, size)));
+      if (now && (event > 1 ? !snapshot : now.modifiedAt > Date.parse(this.task.spec.createdAt) + 1))
         this.notes.push(`${path} has no snapshot, and is as the task left it. Undo what the task changed in it.`);
     }
     return files;
   }
 
   /** A path that a model wrote, as a snapshot has it. */
-  resolve(path: string): Promise<string> {
-    return this.files.workspace.resolve(path).catch(() => path);
+  async resolve(path: string): Promise<string> {
+    return (await this.home.files.workspace(this.task.id)).resolve(path).catch(() => path);
   }
 
-  private async nodesAt(event: number): Promise<Nodes | undefined> {
+  /** Its paths are text. */
+  private async snapshotAt(event: number): Promise<OpenSnapshot | undefined> {
     const snapshot = await this.home.journal.historyOf(this.task.id).snapshotAt(event);
-    const snapshots = snapshotsOf(this.files.dirs);
-    if (!snapshot || !("id" in snapshot) || !(await snapshots.has(snapshot.id))) return undefined;
-    const { tree } = await readListing(snapshots.dir, snapshot.id, pacer());
-    return new Map([...tree].map(([path, node]) => [String(bytesOf(path)), node]));
+    const kept = snapshot && "id" in snapshot && (await this.home.files.snapshot(this.task.id, snapshot.id));
+    if (!kept) return undefined;
+    return { ...kept, tree: new Map([...kept.tree].map(([path, node]) => [String(bytesOf(path)), node])) };
   }
 
-  private async readNodes(nodes: Nodes): Promise<Files> {
+  private async readNodes(snapshot: OpenSnapshot, nodes: Nodes): Promise<Files> {
     const wanted = [...nodes].filter((each): each is [string, FileNode] => each[1].kind === "file");
     const folder = await mkdtemp(join(tmpdir(), "tenax-case-"));
     try {
       const flat = new Map(wanted.map(([, node], index) => [String(index), { ...node, mode: 0o600 }]));
-      await unpack(snapshotsOf(this.files.dirs).dir, flat, folder, pacer());
+      await snapshot.unpack(flat, folder);
       const files: Files = [];
       for (const [index, [path]] of wanted.entries())
         files.push(...this.masked(path, await readFile(join(folder, String(index)))));
