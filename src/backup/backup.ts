@@ -15,6 +15,7 @@ import type { Settings } from "../settings/settings.js";
 import { copyDatabase } from "../store/copy-database.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
+import { MOVED_FILE } from "../tasks/open-home.js";
 import { withSchedulesAtRest } from "../tasks/schedule-folders.js";
 import { FORMAT, homePart, JOURNAL, type Manifest, TEMPORAL, taskPart, writeArchive } from "./archive.js";
 
@@ -33,6 +34,12 @@ export interface BackupReport {
 
 export async function backUp(settings: Settings, given: string): Promise<BackupReport> {
   const { home } = settings;
+  if (settings.databaseUrl || existsSync(home.file(MOVED_FILE))) {
+    throw new Refusal(
+      "invalid",
+      "A cluster's tasks are not in its homes. Back up its database with pg_dump, and then its bucket if it has one. See docs/cluster.md.",
+    );
+  }
   if (!existsSync(home.file(JOURNAL)))
     throw new Refusal("invalid", `${home.path} has no journal to back up. Set TENAX_HOME to the home that you mean.`);
   const from = await realpath(home.path);

@@ -4,7 +4,7 @@ import { mkdir, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { snapshotsOf } from "../computer/snapshots/snapshots.js";
 import { TaskFiles } from "../computer/task-files.js";
-import { callKey, ROOT_THREAD } from "../core/entries.js";
+import { callKey } from "../core/entries.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { taskQueueOf } from "../core/protocol.js";
 import { hasEnded, TASK_STATUSES } from "../core/task.js";
@@ -14,9 +14,8 @@ import { createLog } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
-import type { TaskChange } from "../store/task-change.js";
-import { takeOver } from "../tasks/take-over.js";
 import { homePart, JOURNAL, type Manifest, readArchive, TEMPORAL, taskPart } from "./archive.js";
+import { queueAgain, workflowIdsOf } from "./queue-again.js";
 
 const WORK = ".restoring";
 const HARMLESS = [WORK, "lost+found", ".DS_Store"];
@@ -30,6 +29,12 @@ export interface RestoreReport {
 
 /** The home is put together in a folder inside it, and moved into place only when it is whole. */
 export async function restore(settings: Settings, file: string, say: (line: string) => void): Promise<RestoreReport> {
+  if (settings.databaseUrl) {
+    throw new Refusal(
+      "invalid",
+      "A backup is of a single machine. Restore it without TENAX_DATABASE_URL, and then run `tenax move` with it. A cluster's own database is restored with pg_restore.",
+    );
+  }
   if (!(await stat(file).catch(() => undefined))?.isFile()) throw new Refusal("invalid", `There is no file ${file}.`);
   const target = await emptyHome(settings.home);
   const work = join(target, WORK);
@@ -96,35 +101,24 @@ async function restoreTasks(
     const { dirs } = machine;
     await taskPart(parts, id).restore(files, dirs.root, { from, to: target });
     await taskPart(parts, id).remove();
-    const { status, state, lastEvent } = await journal.load(id);
-    const snapshot = ranAhead && (await journal.historyOf(id).snapshotAt(lastEvent + 1));
+    const task = await journal.load(id);
+    const snapshot = ranAhead && (await journal.historyOf(id).snapshotAt(task.lastEvent + 1));
     const canRewind = snapshot && "id" in snapshot && !snapshot.leftOut && (await snapshotsOf(dirs).has(snapshot.id));
     if (canRewind) {
       await rename(dirs.workspace, join(parts, `ahead-${id}`));
       await snapshotsOf(dirs).restore(snapshot.id, dirs.workspace, { from, to: target });
     }
     await machine.create();
-    if (hasEnded(status)) continue;
-    workflows.push([id, ...(state.plan?.steps.map(({ thread }) => `${id}.${thread}`) ?? [])]);
+    if (hasEnded(task.status)) continue;
+    workflows.push(workflowIdsOf(task));
     // A check that had begun is then found to be lost, and is not started again.
     for (const call of await journal.historyOf(id).effectsWithoutResult())
       await machine.jobs.job(callKey({ taskId: id, ...call })).forbid();
-    await journal.change(id, (change) => queueAgain(change, ranAhead && !canRewind));
+    const warning = ranAhead && !canRewind ? " Its files may show work that came after its last event." : "";
+    await journal.change(id, (change) =>
+      queueAgain(change, "restored from a backup", `Restored from a backup.${warning}`),
+    );
   }
   await journal.compact();
   return workflows;
-}
-
-async function queueAgain(change: TaskChange, areFilesAhead: boolean): Promise<void> {
-  const { state } = change.task;
-  if (state.cancelRow !== undefined) return change.end("cancelled");
-  const warning = areFilesAhead ? " Its files may show work that came after its last event." : "";
-  change.notice(ROOT_THREAD, `Restored from a backup.${warning}`);
-  // The new workflow asks each open question again, under the same id.
-  change.stopWaiting(() => true);
-  await change.forgetApplied("ask/");
-  await takeOver(change, { what: "restored from a backup", runsTheRest: true });
-  Object.assign(state, { needsPlace: undefined, needsRoom: undefined });
-  change.setStatus("queued");
-  await change.post("wake");
 }

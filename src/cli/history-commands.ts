@@ -23,6 +23,11 @@ export const addHistoryCommands: AddCommands = (program, exitWith) => {
     .addOption(new Option("--format <format>").choices(["markdown", "jsonl"]).default("markdown"))
     .action(async (id, { format }) => exitWith(await (await history()).exportTask(loadSettings(), id, format)));
 
+  program
+    .command("move")
+    .description("move this home's tasks, knowledge and schedules to the database in TENAX_DATABASE_URL")
+    .action(async () => exitWith(await (await history()).move(loadSettings())));
+
   const addRestore = (parent: Command) =>
     parent
       .command("restore <file>")

@@ -47,3 +47,19 @@ export async function restore(settings: Settings, file: string): Promise<number>
   if (open > 0) say(`\`tenax serve\` goes on with the ${open} that had not ended.`);
   return EXIT.ok;
 }
+
+export async function move(settings: Settings): Promise<number> {
+  const moved = await (await import("../backup/move.js")).moveHome(settings, say);
+  if (!moved) {
+    print("The database has this home already. Nothing was copied.");
+    return EXIT.ok;
+  }
+  const { tasks, open, schedules, documents, memories, tokens } = moved;
+  const counts = [
+    ...[count(tasks, "task"), count(schedules, "schedule"), count(documents, "document")],
+    ...[memories === 1 ? "1 memory" : `${memories} memories`, count(tokens, "token")],
+  ];
+  print(`Moved ${counts.join(", ")}.`);
+  if (open > 0) say(`The cluster goes on with the ${open} that had not ended, once a server and a worker run.`);
+  return EXIT.ok;
+}

@@ -50,6 +50,15 @@ export class Packs {
     });
   }
 
+  /** Takes no local mark on trust, because it may be of another store. */
+  async publishMissing(): Promise<void> {
+    const has = new Set(await this.objects.list(this.prefix));
+    for (const name of (await readdir(this.dir).catch(ignoring("ENOENT"))) ?? [])
+      if (name.endsWith(".pack") && !has.has(this.prefix + name))
+        await rm(join(this.dir, name + SHARED), { force: true });
+    await this.publish();
+  }
+
   async treeOf(id: string): Promise<Tree> {
     return (await readListing(this.dir, id, pacer(), (each) => this.fetch(each))).tree;
   }

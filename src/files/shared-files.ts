@@ -70,6 +70,11 @@ export class SharedFiles {
     });
   }
 
+  /** Sends the packs of this home that the objects turn out to lack. */
+  async publishMissing(taskId: string): Promise<void> {
+    for (const series of ["snapshots", "basis"] as const) await this.packsOf(taskId, series).publishMissing();
+  }
+
   /**
    * Makes this home's folder be the snapshot, or else the last good one, whatever was there. With a `signal`, it waits
    * for a store that is down.

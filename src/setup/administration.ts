@@ -25,13 +25,23 @@ export function administer(serving: Serving): Administration {
       }
     };
 
+  const requireOneMachine = (file: string) => {
+    if (!journal.isShared) return;
+    const advice = `Edit ${file} on each of them, and restart them.`;
+    throw new Refusal("conflict", `This would change only one of the cluster's machines. ${advice}`);
+  };
+
   return {
     describeSetup: refusing(() => describeSetup(settings, serving.models !== undefined)),
     suggestModels: refusing((endpoint) => suggestModels(settings, endpoint)),
     testModel: refusing((choice) => testModel(settings, choice)),
-    setDefaultModel: refusing((choice) => setDefaultModel(settings, choice)),
+    setDefaultModel: refusing((choice) => {
+      requireOneMachine("tenax.toml");
+      setDefaultModel(settings, choice);
+    }),
     listServers: () => listServers(settings),
     addServers: refusing((given) => {
+      requireOneMachine("mcp.json");
       const entries = "json" in given ? entriesIn(given.json) : Object.entries({ [given.name]: given.entry });
       addServers(settings, entries);
       // Their keys are masked from here on.
@@ -39,7 +49,10 @@ export function administer(serving: Serving): Administration {
       return entries.map(([name]) => name);
     }),
     testServer: refusing((name) => testServer(settings, name)),
-    removeServer: refusing((name) => removeServer(settings, name)),
+    removeServer: refusing((name) => {
+      requireOneMachine("mcp.json");
+      return removeServer(settings, name);
+    }),
     checkup: () => checkup,
     startCheckup() {
       if (checkup.isRunning) return checkup;

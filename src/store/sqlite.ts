@@ -113,6 +113,20 @@ export function tryLock(path: string): (() => void) | undefined {
   };
 }
 
+/** Whether any connection has this database open. In WAL mode each keeps a shared lock on it, even while idle. */
+export function isOpenElsewhere(path: string): boolean {
+  const file = new Database(path);
+  try {
+    file.exec("pragma locking_mode = exclusive; begin exclusive; rollback");
+    return false;
+  } catch (error) {
+    if (codeOf(error)?.startsWith("SQLITE_BUSY")) return true;
+    throw error;
+  } finally {
+    file.close();
+  }
+}
+
 /** `tryLock`, again and again for up to `ms`. */
 export async function lockWithin(path: string, ms: number): Promise<(() => void) | undefined> {
   const deadline = Date.now() + ms;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { TOKEN_PREFIX } from "../core/access-tokens.js";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { createRedactor, type Redact } from "../core/secrets.js";
@@ -11,10 +12,14 @@ import { Profiles } from "../settings/profiles.js";
 import type { Settings } from "../settings/settings.js";
 import { Journal } from "../store/journal.js";
 import { isLeftBehind } from "../store/left-behind.js";
+import { isBeingMovedTo } from "../store/move-target.js";
 import type { Objects } from "../store/objects.js";
 import { Telemetry } from "../telemetry/telemetry.js";
 import { shareSecret } from "./shared-secrets.js";
 import { SharedTurns } from "./shared-turns.js";
+
+/** In a home whose tasks have gone to a cluster, and would otherwise run twice. */
+export const MOVED_FILE = "moved";
 
 /** What every kind of Tenax process starts from. */
 export interface OpenHome {
@@ -37,6 +42,11 @@ export interface OpenHome {
 export async function openHome(settings: Settings, logTo: "stderr" | "file"): Promise<OpenHome> {
   const { home } = settings;
   home.create();
+  if (!settings.databaseUrl && existsSync(home.file(MOVED_FILE))) {
+    throw new SetupError(
+      `The home ${home.path} was given to \`tenax move\`. Set TENAX_DATABASE_URL, or if the cluster is not to run its tasks, delete ${home.file(MOVED_FILE)}.`,
+    );
+  }
   const given = settings.server.token;
   // A command that is given a named token may start a server itself. That must not make the token an admin's.
   const isGenerated = given === undefined || given.startsWith(TOKEN_PREFIX);
@@ -45,6 +55,10 @@ export async function openHome(settings: Settings, logTo: "stderr" | "file"): Pr
   const redact = createRedactor(settings.secrets, tokens);
   const log = createLog(settings.logLevel, redact, logTo === "file" ? home.file("tenax.log") : undefined);
   const journal = await openJournal(settings, redact, log);
+  if (journal.isShared && (await isBeingMovedTo(journal.access.db))) {
+    await journal.close();
+    throw new SetupError("A home is being moved to this database. If `tenax move` was cut off, run it again.");
+  }
   if (isGenerated) token = await shareSecret({ settings, journal }, "token", token);
   tokens.push(token);
   const turns = new SharedTurns(journal);

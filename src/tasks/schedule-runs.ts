@@ -15,6 +15,7 @@ import type { OpenHome } from "./open-home.js";
 import { hasLostToken } from "./permissions.js";
 import { backgroundOf, type Occasion } from "./schedule-background.js";
 import { ScheduleFolders } from "./schedule-folders.js";
+import { ScheduleRows } from "./schedule-rows.js";
 import { KEPT_PREFIX, type ScheduleRecord, type ScheduleStore } from "./schedule-store.js";
 import { dueTimes, timetableOf } from "./timetable.js";
 
@@ -35,7 +36,8 @@ export class ScheduleRuns {
   private readonly startedAt = Date.now();
 
   constructor(private readonly home: OpenHome) {
-    this.store = new ScheduleFolders(home.settings.home, home.journal.redact);
+    const { objects, settings, journal } = home;
+    this.store = objects ? new ScheduleRows(home, objects) : new ScheduleFolders(settings.home, journal.redact);
   }
 
   /** Starts one run for all the times that have come, if any has. */

@@ -25,6 +25,20 @@ export class WebhookWorkflows {
     });
   }
 
+  /** Those that are neither delivered nor given up. */
+  async owed(): Promise<Delivery[]> {
+    const { workflow } = this.temporal.client;
+    const query = `TaskQueue = "${this.taskQueue}" AND WorkflowType = "${WEBHOOK_WORKFLOW}" AND ExecutionStatus = "Running"`;
+    const owed: Delivery[] = [];
+    for await (const { workflowId } of workflow.list({ query })) {
+      const [, taskId, eventId] = /^webhook-(.+)-(\d+)$/.exec(workflowId) ?? [];
+      // The search may lag.
+      const isOpen = (await workflow.getHandle(workflowId).describe()).status.name === "RUNNING";
+      if (taskId && isOpen) owed.push({ taskId, eventId: Number(eventId) });
+    }
+    return owed;
+  }
+
   stateOf(delivery: Delivery): Promise<DeliveryState> {
     return inTime(this.temporal, (client) => client.workflow.getHandle(workflowIdOf(delivery)).query(STATE_QUERY));
   }

@@ -1,37 +1,17 @@
-import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { tsToMs } from "@temporalio/common";
 import { Webhook } from "standardwebhooks";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { WebhookEndpoint } from "../../src/network/webhook.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { sharedTenax, testAlone } from "../support/fixtures.js";
 import { ask, bash, inTurn, silence, terminate } from "../support/scripted-model.js";
 import { until } from "../support/wait.js";
+import { receiver } from "../support/webhooks.js";
 
 const SECRET = `whsec_${Buffer.from("a key for the tests, of 32 bytes").toString("base64")}`;
 const MAY_ALLOW = '[network]\nmay_allow = ["127.0.0.1"]';
-
-/** `reply` gives a status and headers. */
-async function receiver(reply = () => [204], finished = onTestFinished) {
-  const got = [];
-  const server = createServer(async (request, response) => {
-    const body = await text(request);
-    got.push({ body, headers: request.headers, path: request.url, at: Date.now(), ...JSON.parse(body || "{}") });
-    response.writeHead(...(await reply(got.at(-1)))).end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  finished(() => {
-    server.closeAllConnections();
-    server.close();
-  });
-  const host = `127.0.0.1:${server.address().port}`;
-  const request = { webhook: `http://${host}/hook?x=1`, network: { allow: [host] } };
-  return { got, host, request, nth: (number) => until(`webhook ${number}`, () => got[number - 1]) };
-}
 
 const workflowOf = async (tenax, { headers }) =>
   (await tenax.temporal()).workflow.getHandle(headers["webhook-id"].replace("msg", "webhook").replaceAll("_", "-"));
