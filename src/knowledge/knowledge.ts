@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { sha256 } from "../computer/hash.js";
 import { DEFAULT_COLLECTION, isAmong } from "../core/agents.js";
 import type { Briefing, BriefingRequest } from "../core/briefing.js";
-import { isOutage, messageOf, Refusal } from "../core/errors.js";
+import { isOutage, messageOf, Refusal, SetupError, Unavailable } from "../core/errors.js";
 import {
   type DocumentInfo,
   fileNameIn,
@@ -230,6 +230,8 @@ export class Knowledge {
   }
 
   private unusable(error: unknown): string {
+    // The journal is away too, and the turn is tried again.
+    if (isOutage(error)) throw error;
     return `The task goes on without the team's knowledge. ${oneLine(messageOf(error), 400)}`;
   }
 
@@ -251,6 +253,7 @@ export class Knowledge {
     this.opening ??= this.openStore().catch((error) => {
       this.opening = undefined;
       if (error instanceof Refusal || isDiskFull(error) || isOutage(error)) throw error;
+      if (error instanceof SetupError && this.settings.databaseUrl) throw new Unavailable(error.message);
       if (this.settings.databaseUrl)
         throw new Refusal("conflict", `Cannot open the knowledge in PostgreSQL (${this.redact(messageOf(error))}).`);
       const fix = "Restore it, or delete it and add the documents again.";

@@ -3,7 +3,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { TaskFiles } from "../computer/task-files.js";
-import { isGone, messageOf, rootCause, unlessGone } from "../core/errors.js";
+import { isGone, isOutage, messageOf, rootCause, unlessGone } from "../core/errors.js";
 import { type EndStatus, hasEnded, TASK_STATUSES } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
 import type { TaskWorkflows } from "../temporal/task-workflows.js";
@@ -181,7 +181,8 @@ export class Dispatcher {
   }
 
   private complain(error: unknown, taskId?: string): void {
-    if (isGone(error)) return;
+    // The journal tells of its own outage.
+    if (isGone(error) || isOutage(error)) return;
     this.home.log.warn(
       { taskId },
       `Temporal could not be reached, and will be tried again: ${messageOf(rootCause(error))}`,

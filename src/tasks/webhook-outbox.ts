@@ -1,6 +1,6 @@
 // Hands the events that the journal marked for a webhook over to Temporal.
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, rootCause } from "../core/errors.js";
+import { isOutage, messageOf, rootCause } from "../core/errors.js";
 import type { Delivery } from "../core/webhook.js";
 import type { WebhookWorkflows } from "../temporal/webhooks.js";
 import type { OpenHome } from "./open-home.js";
@@ -50,7 +50,8 @@ export class WebhookOutbox {
         return this.startDue(signal);
       })
       .catch((error) => {
-        if (!signal.aborted) this.home.log.warn(`A webhook waits to be started: ${messageOf(rootCause(error))}`);
+        if (signal.aborted || isOutage(error)) return;
+        this.home.log.warn(`A webhook waits to be started: ${messageOf(rootCause(error))}`);
       });
     this.sweeping = this.nextSweep;
     return this.sweeping;
