@@ -55,5 +55,9 @@ export function problemOf(error: Error, log: Log, taskId?: string): Response {
   if (error instanceof HTTPException) return problem(error.status, error.message);
   const refusal = refusalFor(error, log, taskId);
   if (!refusal) return problem(500, INTERNAL_FAULT);
-  return problem(STATUS_OF[refusal.kind], refusal.message, refusal.kind === "unavailable" ? { "retry-after": "1" } : {});
+  return problem(
+    STATUS_OF[refusal.kind],
+    refusal.message,
+    refusal.kind === "unavailable" ? { "retry-after": "1" } : {},
+  );
 }

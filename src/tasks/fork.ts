@@ -3,6 +3,7 @@ import { Refusal } from "../core/errors.js";
 import { MAX_CALLS_PER_TURN } from "../core/limits.js";
 import { SCHEDULE_LABEL } from "../core/schedule.js";
 import { hasEnded, type NewTask, type TaskStatus } from "../core/task.js";
+import type { TaskRecord } from "../core/task-record.js";
 import type { TaskChange } from "../store/task-change.js";
 import { postMessage } from "./controls.js";
 import { newTaskId } from "./create.js";
