@@ -103,7 +103,7 @@ export class Tenax {
     this.#flags = flags;
     this.server = this.command(["serve", ...flags]);
     [, this.url] = await this.server.said(/API +(\S+)/);
-    [, this.link] = await this.server.said(/Web page +(\S+)/);
+    this.link = /Web page +(\S+)/.exec(this.server.stdout)?.[1];
     this.client = new TenaxClient({ url: this.url, token: TOKEN });
     return this;
   }
