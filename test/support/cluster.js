@@ -82,8 +82,12 @@ export class Cluster {
     return this.member(options).start(...(worker ? [] : ["--no-worker"]));
   }
 
+  idleWorker(options) {
+    return this.member(options, Worker);
+  }
+
   worker(options) {
-    return this.member(options, Worker).start();
+    return this.idleWorker(options).start();
   }
 
   async dispose() {
