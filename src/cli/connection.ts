@@ -4,13 +4,12 @@ import { closeSync, openSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TenaxClient } from "../client.js";
 import { SetupError } from "../core/errors.js";
-import { isObject } from "../core/json.js";
 import { HomeInUse } from "../settings/home.js";
 import { describeModel } from "../settings/models.js";
 import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { type Address, findAddress, isAlive, isTenax, PATIENCE_MS } from "./find-server.js";
 import { progressColors, say } from "./terminal.js";
 
-const PATIENCE_MS = 60_000;
 /** A server that is being restarted gets this long before a command starts one itself. */
 const RESTART_MS = 2000;
 const HAND_OVER_MS = 15_000;
@@ -18,7 +17,7 @@ const HAND_OVER_MS = 15_000;
 export interface Connection {
   client: TenaxClient;
   /** For what the client does not cover. Nothing listens there for `offline`. */
-  address: { url: string; token: string };
+  address: Address;
   /** `found`: a server of its own. `own`: one inside this process, until it is `handed over`. `offline`: the journal, with no worker. */
   kind: "found" | "own" | "handed over" | "offline";
   close(): Promise<void>;
@@ -134,43 +133,7 @@ export async function takeOverHome({ home, temporal }: Settings): Promise<void> 
   for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline && (await isTenax(note.url)); ) await sleep(50);
 }
 
-export async function findServer({ server, home }: Settings): Promise<Connection | undefined> {
-  if (server.url && !/^https?:\/\//i.test(server.url))
-    throw new SetupError(`TENAX_URL must begin with http:// or https://, as in http://127.0.0.1:7380.`);
-  const note = home.readNote("server");
-  const candidates = server.url
-    ? [server.url]
-    : [server.port && `http://127.0.0.1:${server.port}`, note && isAlive(note.pid) && note.url];
-  for (const url of candidates) {
-    if (!url || !(await isTenax(url))) continue;
-    const address = { url, token: server.token ?? home.read("token") ?? "" };
-    if (server.url && !address.token)
-      throw new SetupError(`Set TENAX_TOKEN to a token for ${url}. Its admin makes one with \`tenax token add NAME\`.`);
-    return { kind: "found", address, client: new TenaxClient(address), close: async () => {} };
-  }
-  if (!server.url) return undefined;
-  const [route] = /\/(mcp|a2a|v1)(\?.*)?$/.exec(server.url) ?? [];
-  const fix = route ? `Leave ${route} out of TENAX_URL.` : "Start it, or correct TENAX_URL.";
-  throw new SetupError(`No Tenax answers at ${server.url}. ${fix}`);
-}
-
-/** Waits for one that is starting. */
-async function isTenax(url: string, pid?: number): Promise<boolean> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(100)) {
-    const body = await fetch(`${url}/healthz`, { signal: AbortSignal.timeout(5000) })
-      .then((response) => response.json())
-      .catch(() => undefined);
-    if (!isObject(body) || body.detail !== "Tenax is starting.") {
-      return isObject(body) && body.service === "tenax" && (pid === undefined || body.pid === pid);
-    }
-  }
-  return false;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+export async function findServer(settings: Settings): Promise<Connection | undefined> {
+  const address = await findAddress(settings);
+  return address && { kind: "found", address, client: new TenaxClient(address), close: async () => {} };
 }

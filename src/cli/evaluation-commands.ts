@@ -1,6 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { loadSettings } from "../settings/settings.js";
-import { type AddCommands, collect, join } from "./command.js";
+import { type AddCommands, collect, join, settings } from "./command.js";
 
 const evaluations = () => import("./evaluations.js");
 const ONLY = "only the cases with this name or tag, in which * is any text; may be repeated";
@@ -57,33 +56,33 @@ export const addEvaluationCommands: AddCommands = (program, exitWith) => {
       "after",
       "\nExit: 0 done, 1 under the threshold, cancelled or nothing graded, 2 bad usage or a broken case.",
     )
-    .action(async (suite, options) => exitWith(await (await evaluations()).run(loadSettings(), suite, options)));
+    .action(async (suite, options) => exitWith(await (await evaluations()).run(await settings(), suite, options)));
 
   group
     .command("ls")
     .description("list evaluations, newest first")
     .option("--json", "print JSON")
-    .action(async (options) => exitWith(await (await evaluations()).list(loadSettings(), options)));
+    .action(async (options) => exitWith(await (await evaluations()).list(await settings(), options)));
 
   withReportOptions(group.command("show <id> [later-id]"))
     .description("report on an evaluation, or compare two side by side")
     .action(async (id, laterId, options) =>
-      exitWith(await (await evaluations()).show(loadSettings(), laterId ? [id, laterId] : [id], options)),
+      exitWith(await (await evaluations()).show(await settings(), laterId ? [id, laterId] : [id], options)),
     );
 
   withReportOptions(group.command("watch <id>"))
     .description("follow an evaluation to its end, and run it if no server does")
-    .action(async (id, options) => exitWith(await (await evaluations()).watch(loadSettings(), id, options)));
+    .action(async (id, options) => exitWith(await (await evaluations()).watch(await settings(), id, options)));
 
   group
     .command("cancel <id>")
     .description("stop an evaluation; the trials that have ended stay")
-    .action(async (id) => exitWith(await (await evaluations()).cancel(loadSettings(), id)));
+    .action(async (id) => exitWith(await (await evaluations()).cancel(await settings(), id)));
 
   group
     .command("rm <ids...>")
     .description("stop evaluations, and remove them with their tasks")
-    .action(async (ids) => exitWith(await (await evaluations()).remove(loadSettings(), ids)));
+    .action(async (ids) => exitWith(await (await evaluations()).remove(await settings(), ids)));
 
   group
     .command("add <task>")
@@ -91,7 +90,7 @@ export const addEvaluationCommands: AddCommands = (program, exitWith) => {
     .option("--to <folder>", "the suite to add it to", "./evals")
     .option("--name <name>", "the case's name")
     .action(async (task, options) =>
-      exitWith(await (await import("./evaluation-add.js")).add(loadSettings(), task, options)),
+      exitWith(await (await import("./evaluation-add.js")).add(await settings(), task, options)),
     );
 
   group
@@ -99,6 +98,6 @@ export const addEvaluationCommands: AddCommands = (program, exitWith) => {
     .description("check the cases themselves: each must fail for an idle agent, and pass for its solution")
     .option("--only <name or tag>", ONLY, collect)
     .action(async (suite, options) =>
-      exitWith(await (await import("./evaluation-check.js")).check(loadSettings(), suite, options)),
+      exitWith(await (await import("./evaluation-check.js")).check(await settings(), suite, options)),
     );
 };

@@ -1,7 +1,6 @@
 import { Option } from "commander";
 import { SEARCH_WAYS } from "../core/knowledge.js";
-import { loadSettings } from "../settings/settings.js";
-import type { AddCommands } from "./command.js";
+import { type AddCommands, settings } from "./command.js";
 
 const verbs = () => import("./knowledge.js");
 
@@ -16,18 +15,20 @@ export const addKnowledgeCommands: AddCommands = (program, exitWith) => {
 
   command("add <paths...>", "add files and folders, or follow their changes", 'where they go; default: "default"')
     .option("--no-wait", "leave embedding to the server")
-    .action(async (paths, options) => exitWith(await (await verbs()).add(loadSettings(), paths, options)));
+    .action(async (paths, options) => exitWith(await (await verbs()).add(await settings(), paths, options)));
 
   command("search <words...>", "find passages, best first")
     .option("--limit <number>", "at most so many", "5")
     .addOption(new Option("--by <way>", "default: both").choices(SEARCH_WAYS))
-    .action(async (words, options) => exitWith(await (await verbs()).search(loadSettings(), words.join(" "), options)));
+    .action(async (words, options) =>
+      exitWith(await (await verbs()).search(await settings(), words.join(" "), options)),
+    );
 
   command("ls", "list the documents").action(async (options) =>
-    exitWith(await (await verbs()).list(loadSettings(), options)),
+    exitWith(await (await verbs()).list(await settings(), options)),
   );
 
   command("rm <documents...>", "remove documents by id, title, file or folder; the files stay").action(
-    async (names, options) => exitWith(await (await verbs()).remove(loadSettings(), names, options)),
+    async (names, options) => exitWith(await (await verbs()).remove(await settings(), names, options)),
   );
 };

@@ -1,11 +1,10 @@
 // The `tenax` command. Each command loads its own code, so that the quick ones stay quick.
 
 import { Command, CommanderError, Option } from "commander";
-import { ApiError } from "../client.js";
+import { ApiError } from "../client/transport.js";
 import { codeOf, messageOf, Refusal, rootCause, SetupError } from "../core/errors.js";
-import { loadSettings } from "../settings/settings.js";
 import { VERSION } from "../settings/version.js";
-import { collect, join } from "./command.js";
+import { collect, join, settings } from "./command.js";
 import { addEvaluationCommands } from "./evaluation-commands.js";
 import { EXIT } from "./exit.js";
 import { addHistoryCommands } from "./history-commands.js";
@@ -57,14 +56,14 @@ program
   .option("--no-worker", "leave the work to `tenax worker`")
   .option("--port <port>", "the API's port")
   .action(async (options) => {
-    const settings = loadSettings({ ...process.env, TENAX_PORT: options.port ?? process.env.TENAX_PORT });
-    exitWith(await (await serving()).serve(settings, options));
+    const environment = { ...process.env, TENAX_PORT: options.port ?? process.env.TENAX_PORT };
+    exitWith(await (await serving()).serve(await settings(environment), options));
   });
 
 program
   .command("worker")
   .description("run a worker alone")
-  .action(async () => exitWith(await (await serving()).work(loadSettings())));
+  .action(async () => exitWith(await (await serving()).work(await settings())));
 
 withTaskOptions(taskCommand("run <prompt>", 'run a task to its end; "-" reads the prompt from standard input'))
   .option("--key <key>", "an idempotency key: the same one again gives the same task")
@@ -73,25 +72,25 @@ withTaskOptions(taskCommand("run <prompt>", 'run a task to its end; "-" reads th
     "after",
     "\nExit: 0 completed, 1 failed or cancelled, 2 bad usage or set-up, 3 blocked, 4 needs a person.",
   )
-  .action(async (prompt, options) => exitWith(await (await following()).run(loadSettings(), prompt, options)));
+  .action(async (prompt, options) => exitWith(await (await following()).run(await settings(), prompt, options)));
 
 taskCommand("ls", "list tasks, newest first")
   .option("--status <status>", "only these; may be repeated", collect)
   .option("--label <name:value>", "only with these; may be repeated", collect)
   .option("--search <words>", "only with all these words in the prompt or the id")
   .option("--limit <count>", "at most this many", "30")
-  .action(async (options) => exitWith(await (await verbs()).list(loadSettings(), options)));
+  .action(async (options) => exitWith(await (await import("./list.js")).list(options)));
 
 taskCommand("show <id>", "show a task's plan, answer and files").action(async (id, options) =>
-  exitWith(await (await verbs()).show(loadSettings(), id, options)),
+  exitWith(await (await verbs()).show(await settings(), id, options)),
 );
 
 taskCommand("watch <id>", "follow a task to its end, and run it if no server does").action(async (id, options) =>
-  exitWith(await (await following()).watch(loadSettings(), id, options)),
+  exitWith(await (await following()).watch(await settings(), id, options)),
 );
 
 taskCommand("send <id> <text>", "steer a running task, or reopen an ended one").action(async (id, text, options) =>
-  exitWith(await (await verbs()).send(loadSettings(), id, text, options)),
+  exitWith(await (await verbs()).send(await settings(), id, text, options)),
 );
 
 taskCommand("answer <id> [text]", "answer a task's question, or approve or deny its call")
@@ -101,42 +100,42 @@ taskCommand("answer <id> [text]", "answer a task's question, or approve or deny 
   .option("--budget <limits>", "new totals for a task that asks for more, such as turns=100,usd=5", join)
   .option("--step <title>", "approve a plan with these steps in place of its own, in order; may be repeated", collect)
   .option("--deny", "refuse the call; the text is the reason")
-  .action(async (id, text, options) => exitWith(await (await verbs()).answer(loadSettings(), id, text, options)));
+  .action(async (id, text, options) => exitWith(await (await verbs()).answer(await settings(), id, text, options)));
 
 taskCommand("cancel [id]", "stop a task and all that it runs")
   .option("--label <name:value>", "in place of an id: every task with these labels; may be repeated", collect)
-  .action(async (id, options) => exitWith(await (await verbs()).cancel(loadSettings(), id, options)));
+  .action(async (id, options) => exitWith(await (await verbs()).cancel(await settings(), id, options)));
 
 taskCommand("pause <id>", "let nothing new start until the task is resumed").action(async (id, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.pause(id))),
+  exitWith(await (await verbs()).control(await settings(), options, (client) => client.pause(id))),
 );
 
 taskCommand("retry <id> <step>", "run a step again that did not complete").action(async (id, step, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.retryStep(id, step))),
+  exitWith(await (await verbs()).control(await settings(), options, (client) => client.retryStep(id, step))),
 );
 
 taskCommand("skip <id> <step>", "go on without a step, stopping it if it runs").action(async (id, step, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.skipStep(id, step))),
+  exitWith(await (await verbs()).control(await settings(), options, (client) => client.skipStep(id, step))),
 );
 
 taskCommand("replan <id> [text]", "ask for a new plan, and say what to change").action(async (id, text, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.replan(id, text))),
+  exitWith(await (await verbs()).control(await settings(), options, (client) => client.replan(id, text))),
 );
 
 taskCommand("resume <id>", "go on with a paused, blocked, failed or cancelled task").action(async (id, options) =>
-  exitWith(await (await verbs()).control(loadSettings(), options, (client) => client.resume(id))),
+  exitWith(await (await verbs()).control(await settings(), options, (client) => client.resume(id))),
 );
 
 program
   .command("rm <ids...>")
   .description("stop tasks, and remove them with their files")
-  .action(async (ids) => exitWith(await (await verbs()).remove(loadSettings(), ids)));
+  .action(async (ids) => exitWith(await (await verbs()).remove(await settings(), ids)));
 
 program
   .command("agents")
   .description("list the agents' profiles, and name those that are broken")
   .option("--json", "print JSON")
-  .action(async (options) => exitWith(await (await import("./agents.js")).listAgents(loadSettings(), options)));
+  .action(async (options) => exitWith(await (await import("./agents.js")).listAgents(await settings(), options)));
 
 program
   .command("web")
@@ -145,7 +144,7 @@ program
   .addOption(
     new Option("--no-admin", "for a guest, who steers every task, and may not change the set-up").conflicts("token"),
   )
-  .action(async (options) => exitWith(await (await import("./web.js")).printLink(loadSettings(), options)));
+  .action(async (options) => exitWith(await (await import("./web.js")).printLink(await settings(), options)));
 
 const servers = program.command("mcp").description("add, list, remove and log in to MCP servers");
 
@@ -159,13 +158,13 @@ servers
   .option("--shared", "one session for all tasks, for a server that cannot run twice")
   .option("--no-check", "do not start or reach it now")
   .showHelpAfterError("Put -- before the command, as in: tenax mcp add NAME -- npx -y PACKAGE")
-  .action(async (name, words, options) => exitWith(await (await mcp()).add(loadSettings(), name, words, options)));
+  .action(async (name, words, options) => exitWith(await (await mcp()).add(await settings(), name, words, options)));
 
 servers
   .command("ls [name]")
   .description("reach each server, and show its tools or its fault")
   .option("--json", "print JSON")
-  .action(async (name, options) => exitWith(await (await mcp()).list(loadSettings(), name, options)));
+  .action(async (name, options) => exitWith(await (await mcp()).list(await settings(), name, options)));
 
 for (const [usage, description, verb] of [
   ["rm <name>", "remove a server, and its login", "remove"],
@@ -175,14 +174,14 @@ for (const [usage, description, verb] of [
   servers
     .command(usage)
     .description(description)
-    .action(async (name) => exitWith(await (await mcp())[verb](loadSettings(), name)));
+    .action(async (name) => exitWith(await (await mcp())[verb](await settings(), name)));
 }
 
 servers
   .command("serve")
   .description("be an MCP server on standard input and output, for another agent to hand tasks to")
   .option("--tools", "also offer Tenax's own tools, such as its shell")
-  .action(async (options) => exitWith(await (await import("./mcp-serve.js")).serveMcp(loadSettings(), options)));
+  .action(async (options) => exitWith(await (await import("./mcp-serve.js")).serveMcp(await settings(), options)));
 
 for (const addCommands of [
   addRepositoryCommands,

@@ -1,6 +1,5 @@
 import { Argument, Option } from "commander";
-import { loadSettings } from "../settings/settings.js";
-import { type AddCommands, collect } from "./command.js";
+import { type AddCommands, collect, settings } from "./command.js";
 
 const memories = () => import("./memory.js");
 
@@ -20,31 +19,31 @@ export const addMemoryCommands: AddCommands = (program, exitWith) => {
       .option("--limit <number>", "how many", "30");
 
   listing("ls", "list memories, newest first").action(async (options) =>
-    exitWith(await (await memories()).list(loadSettings(), options)),
+    exitWith(await (await memories()).list(await settings(), options)),
   );
   listing("search <words...>", "find memories, best first").action(async (words, options) =>
-    exitWith(await (await memories()).list(loadSettings(), { ...options, q: words.join(" ") })),
+    exitWith(await (await memories()).list(await settings(), { ...options, q: words.join(" ") })),
   );
   command("show <id>", "show a memory, with its source").action(async (id, options) =>
-    exitWith(await (await memories()).show(loadSettings(), id, options)),
+    exitWith(await (await memories()).show(await settings(), id, options)),
   );
   command("add <text>", 'add a memory, which counts as accepted; "-" reads it from standard input')
     .option(...ABOUT)
     .option(...ALWAYS)
-    .action(async (text, options) => exitWith(await (await memories()).add(loadSettings(), text, options)));
+    .action(async (text, options) => exitWith(await (await memories()).add(await settings(), text, options)));
   command("edit <id> [text]", 'change a memory\'s text or subjects; --about "" leaves it none')
     .option(...ABOUT)
     .option(...ALWAYS)
     .option("--no-always", "put it only before the tasks that it matches")
     .option("--team", "make a user's memory the team's; for admins")
-    .action(async (id, text, options) => exitWith(await (await memories()).edit(loadSettings(), id, text, options)));
+    .action(async (id, text, options) => exitWith(await (await memories()).edit(await settings(), id, text, options)));
   command("accept <id...>", "have the tasks that a memory matches follow it")
     .option(...ALWAYS)
-    .action(async (ids, options) => exitWith(await (await memories()).accept(loadSettings(), ids, options)));
+    .action(async (ids, options) => exitWith(await (await memories()).accept(await settings(), ids, options)));
   memory
     .command("rm <id...>")
     .description("delete memories")
-    .action(async (ids) => exitWith(await (await memories()).remove(loadSettings(), ids)));
+    .action(async (ids) => exitWith(await (await memories()).remove(await settings(), ids)));
 
   program
     .command("mark <id>")
@@ -53,6 +52,6 @@ export const addMemoryCommands: AddCommands = (program, exitWith) => {
     .argument("[note...]", 'why; with "wrong", it proposes a lesson')
     .option("--json", "print JSON")
     .action(async (id, verdict, note, options) =>
-      exitWith(await (await memories()).mark(loadSettings(), id, verdict === "right", note.join(" "), options)),
+      exitWith(await (await memories()).mark(await settings(), id, verdict === "right", note.join(" "), options)),
     );
 };

@@ -1,6 +1,5 @@
 import { Option } from "commander";
-import { loadSettings } from "../settings/settings.js";
-import type { AddCommands } from "./command.js";
+import { type AddCommands, settings } from "./command.js";
 import { withTaskOptions } from "./task-options.js";
 
 const schedules = () => import("./schedules.js");
@@ -17,11 +16,11 @@ export const addScheduleCommands: AddCommands = (program, exitWith) => {
     .option("--timezone <zone>", "such as Europe/Berlin; default: this machine's")
     .option("--keep-workspace", "begin each run with the files that the last one left");
   withTaskOptions(add).action(async (prompt, options) =>
-    exitWith(await (await schedules()).add(loadSettings(), prompt, options)),
+    exitWith(await (await schedules()).add(await settings(), prompt, options)),
   );
 
   command("ls", "list schedules, each with its next run and its last").action(async (options) =>
-    exitWith(await (await schedules()).list(loadSettings(), options)),
+    exitWith(await (await schedules()).list(await settings(), options)),
   );
 
   for (const [verb, description] of [
@@ -30,14 +29,14 @@ export const addScheduleCommands: AddCommands = (program, exitWith) => {
     ["trigger", "start a run now, and print its task's id"],
   ] as const) {
     command(`${verb} <id>`, description).action(async (id, options) =>
-      exitWith(await (await schedules()).control(loadSettings(), id, verb, options)),
+      exitWith(await (await schedules()).control(await settings(), id, verb, options)),
     );
   }
 
   schedule
     .command("rm <id>")
     .description("remove a schedule and the files that it keeps; its runs stay")
-    .action(async (id) => exitWith(await (await schedules()).remove(loadSettings(), id)));
+    .action(async (id) => exitWith(await (await schedules()).remove(await settings(), id)));
 
   const unit = program.command("service").description("have systemd or launchd keep Tenax running");
   unit

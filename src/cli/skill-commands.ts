@@ -1,5 +1,4 @@
-import { loadSettings } from "../settings/settings.js";
-import type { AddCommands } from "./command.js";
+import { type AddCommands, settings } from "./command.js";
 
 export const addSkillCommands: AddCommands = (program, exitWith) => {
   program
@@ -8,5 +7,5 @@ export const addSkillCommands: AddCommands = (program, exitWith) => {
     .command("ls", { isDefault: true })
     .description("list the skills, and name the file and line of each that does not load")
     .option("--json", "print JSON")
-    .action(async (options) => exitWith((await import("./skills.js")).list(loadSettings(), options)));
+    .action(async (options) => exitWith((await import("./skills.js")).list(await settings(), options)));
 };

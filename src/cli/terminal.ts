@@ -33,3 +33,8 @@ export function paintStatus(colors: Colors, status: TaskStatus | StepStatus, tex
   if (status === "blocked" || status === "waiting") return colors.yellow(text);
   return status === "running" || status === "in_progress" ? colors.cyan(text) : colors.dim(text);
 }
+
+export function localTime(time: string): string {
+  const local = new Date(Date.parse(time) - new Date(time).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace("T", " ");
+}

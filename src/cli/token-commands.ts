@@ -1,8 +1,7 @@
 import { Option } from "commander";
 import { APPROVAL_PLACES } from "../core/access-tokens.js";
 import { TOKEN_ROLES } from "../core/callers.js";
-import { loadSettings } from "../settings/settings.js";
-import type { AddCommands } from "./command.js";
+import { type AddCommands, settings } from "./command.js";
 
 const tokens = () => import("./tokens.js");
 
@@ -20,16 +19,16 @@ export const addTokenCommands: AddCommands = (program, exitWith) => {
     )
     .option("--expires <when>", "such as 12h, 30d or 2030-01-31; default: never")
     .option("--json", "print JSON")
-    .action(async (name, options) => exitWith(await (await tokens()).add(loadSettings(), name, options)));
+    .action(async (name, options) => exitWith(await (await tokens()).add(await settings(), name, options)));
   token
     .command("ls")
     .description("list tokens, without their secrets")
     .option("--json", "print JSON")
-    .action(async (options) => exitWith(await (await tokens()).list(loadSettings(), options)));
+    .action(async (options) => exitWith(await (await tokens()).list(await settings(), options)));
   token
     .command("rm <name>")
     .description("revoke a token, with its sign-ins; its user's tasks stay")
-    .action(async (name) => exitWith(await (await tokens()).revoke(loadSettings(), name)));
+    .action(async (name) => exitWith(await (await tokens()).revoke(await settings(), name)));
 
   program
     .command("approvals")
@@ -38,5 +37,5 @@ export const addTokenCommands: AddCommands = (program, exitWith) => {
     .option("--by <name>", "only those by this token, or this person in a chat")
     .option("--limit <count>", "at most this many", "30")
     .option("--json", "print JSON")
-    .action(async (options) => exitWith(await (await tokens()).listApprovals(loadSettings(), options)));
+    .action(async (options) => exitWith(await (await tokens()).listApprovals(await settings(), options)));
 };

@@ -12,9 +12,9 @@ import { Refusal } from "../core/errors.js";
 import { oneLine } from "../core/text.js";
 import type { Settings } from "../settings/settings.js";
 import { checkIsTokenName } from "./inputs.js";
-import { outputColors as colors, print, printable, printJson, say } from "./terminal.js";
+import { outputColors as colors, localTime, print, printable, printJson, say } from "./terminal.js";
 import { withClient } from "./verbs.js";
-import { describeOutcome, localTime } from "./views.js";
+import { describeOutcome } from "./views.js";
 
 interface Output {
   json?: boolean;

@@ -1,6 +1,6 @@
 // The commands that are one call of the API each.
 
-import type { TaskQuery, TenaxClient } from "../client.js";
+import type { TenaxClient } from "../client.js";
 import { Refusal } from "../core/errors.js";
 import { hasEnded, type PendingItem, type Resolution, type Task } from "../core/task.js";
 import { count } from "../core/text.js";
@@ -10,7 +10,7 @@ import { EXIT } from "./exit.js";
 import { parseBudget, textOrStdin } from "./inputs.js";
 import { describePending, howToAnswer } from "./prompts.js";
 import { outputColors as colors, paintStatus, print, printJson, say } from "./terminal.js";
-import { describeRows, describeTask } from "./views.js";
+import { describeTask } from "./views.js";
 
 interface Output {
   json?: boolean;
@@ -29,21 +29,6 @@ export async function withClient(settings: Settings, use: (client: TenaxClient, 
   const { client, kind, close } = await connect(settings);
   await use(client, kind === "offline").finally(close);
   return EXIT.ok;
-}
-
-export function list(
-  settings: Settings,
-  { json, search, ...query }: Output & TaskQuery & { search?: string },
-): Promise<number> {
-  return withClient(settings, async (client, isOffline) => {
-    const page = await client.list({ ...query, q: search });
-    const open = page.tasks.find(({ status }) => !hasEnded(status));
-    if (isOffline && open) warnIfStalled(open);
-    if (json) return printJson(page);
-    for (const row of describeRows(colors, page.tasks)) print(row);
-    if (page.tasks.length === 0) say("No tasks.");
-    if (page.next) say("There are more: raise --limit.");
-  });
 }
 
 export function show(settings: Settings, id: string, { json }: Output): Promise<number> {
@@ -134,6 +119,6 @@ function resolutionOf(
   throw new Refusal("invalid", "The task asks for approval. Give --approve or --deny.");
 }
 
-function warnIfStalled({ id, status }: Task): void {
+export function warnIfStalled({ id, status }: Task): void {
   if (!hasEnded(status)) say(`Tenax is not running. The task goes on with \`tenax watch ${id}\` or \`tenax serve\`.`);
 }

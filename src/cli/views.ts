@@ -12,17 +12,11 @@ import { describePending, howToAnswer } from "./prompts.js";
 import { type Colors, paintStatus, printable } from "./terminal.js";
 
 const MAX_LISTED_FILES = 20;
-const NEEDS = { question: "an answer", approval: "approval", plan: "approval", budget: "more budget" };
 const VERIFIED: Record<Verifier, string> = {
   check: "its check passed",
   judge: "verified by the judge",
   steps: "every step was verified",
 };
-
-export function localTime(time: string): string {
-  const local = new Date(Date.parse(time) - new Date(time).getTimezoneOffset() * 60_000);
-  return local.toISOString().slice(0, 16).replace("T", " ");
-}
 
 export function describeOutcome(resolution: Resolution): string {
   if ("answer" in resolution) return "answered";
@@ -33,20 +27,6 @@ export function describeOutcome(resolution: Resolution): string {
     : resolution.steps
       ? "edited and approved"
       : "approved";
-}
-
-/** Owners get a column where they differ. */
-export function describeRows(colors: Colors, tasks: Task[]): string[] {
-  const owners = tasks.map(({ owner }) => printable(owner ?? "-"));
-  const width = Math.max(...owners.map(({ length }) => length));
-  const differ = new Set(owners).size > 1;
-  return tasks.map((task, at) => describeRow(colors, task, differ ? `${owners[at]?.padEnd(width)}  ` : ""));
-}
-
-function describeRow(colors: Colors, { id, status, createdAt, prompt, labels, pending }: Task, owner: string): string {
-  const need = pending[0] ? colors.yellow(`  (needs ${NEEDS[pending[0].kind]})`) : "";
-  const trial = labels.evaluation && labels.case ? `[eval ${oneLine(labels.case, 40)}] ` : "";
-  return `${id}  ${paintStatus(colors, status, status.padEnd(9))}  ${localTime(createdAt)}  ${owner}${printable(oneLine(trial + prompt, 60))}${need}`;
 }
 
 export function describeTask(colors: Colors, task: Task, settings: Settings): string {

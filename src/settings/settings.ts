@@ -11,7 +11,7 @@ import { type BrowserSettings, readBrowser } from "./browser.js";
 import { type ChatSettings, readChat } from "./chat.js";
 import { type Database, parseDatabaseUrl, passwordsOf, readDatabases } from "./databases.js";
 import { parseSettingsFile } from "./file.js";
-import { Home } from "./home.js";
+import type { Home } from "./home.js";
 import { type KnowledgeSettings, readKnowledge } from "./knowledge.js";
 import { folderOf, type McpSettings, parseMcpFile } from "./mcp-file.js";
 import { DEFAULT_MODEL, type ModelSettings, type ModelsSettings, readModels } from "./models.js";
@@ -22,8 +22,9 @@ import { readS3 } from "./s3.js";
 import { SANDBOXES } from "./schema.js";
 import { readSearch, type SearchSettings } from "./search.js";
 import { readTracing, type TracingSettings } from "./tracing.js";
+import { type Environment, filesOf, variablesOf } from "./whereabouts.js";
 
-export type Environment = Record<string, string | undefined>;
+export type { Environment };
 
 export interface SandboxSettings {
   kind: (typeof SANDBOXES)[number];
@@ -118,9 +119,8 @@ const SECRETS = [
 
 /** Reads the environment, then tenax.toml. Flags win by being laid over the environment. `toml` stands in for the file. */
 export function loadSettings(environment: Environment = process.env, toml?: string): Settings {
-  const env = (name: string) => environment[name]?.trim() || undefined;
-  const home = new Home(env("TENAX_HOME"));
-  const configPath = resolve(env("TENAX_CONFIG") ?? home.file("tenax.toml"));
+  const env = variablesOf(environment);
+  const { home, configPath } = filesOf(environment);
   const read = (path: string, setting: string) => readText(path, env(setting) && setting);
   const file = parseSettingsFile(configPath, toml ?? read(configPath, "TENAX_CONFIG") ?? "");
   const mcpPath = resolve(env("TENAX_MCP_CONFIG") ?? join(dirname(configPath), "mcp.json"));
