@@ -1,42 +1,20 @@
 // Puts the parts together, in the three ways in which Tenax runs.
 
-import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionClient } from "./client/session.js";
 import { Transport } from "./client/transport.js";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
-import type { OfferedTool } from "./core/direct-calls.js";
-import { taskQueueOf } from "./core/protocol.js";
-import { EvaluationRunner } from "./evals/running/runner.js";
 import { Sites } from "./evals/running/sites.js";
-import { EvaluationService } from "./evals/service.js";
 import { tidyFiles } from "./files/tidy.js";
-import type { Models } from "./model/models.js";
-import { createApi } from "./server/api.js";
-import { runChats } from "./server/chat/gateway.js";
 import { listen } from "./server/listen.js";
 import type { Handler } from "./server/sockets.js";
-import { workerStatus } from "./server/status-routes.js";
 import { describeModel } from "./settings/models.js";
 import { DEFAULT_PORT, type Settings } from "./settings/settings.js";
-import { AlertIntake } from "./tasks/alerts/intake.js";
-import { Dispatcher } from "./tasks/dispatcher.js";
-import { inOneServer } from "./tasks/one-server.js";
-import { openOneTemporal } from "./tasks/one-temporal.js";
 import { closeHome, type OpenHome, openHome } from "./tasks/open-home.js";
-import { sweepRetention } from "./tasks/retention.js";
-import { ScheduleService } from "./tasks/schedules.js";
-import { TaskService } from "./tasks/service.js";
-import type { Administration } from "./tasks/services.js";
-import { WebhookOutbox } from "./tasks/webhook-outbox.js";
 import { openWebhookKey } from "./tasks/webhooks.js";
-import type { Metrics } from "./telemetry/metrics.js";
-import { findTemporal, type Temporal, type TemporalTarget } from "./temporal/connect.js";
-import { GradingWorkflows } from "./temporal/gradings.js";
-import { ScheduleClocks } from "./temporal/schedules.js";
-import { TaskWorkflows, workflowUrl } from "./temporal/task-workflows.js";
-import { WebhookWorkflows } from "./temporal/webhooks.js";
+import type { Temporal, TemporalTarget } from "./temporal/connect.js";
+import { startEmbedded } from "./temporal/embedded.js";
 
 /** A worker whose server has gone would wait for it for ever. */
 const WORKER_STOP_MS = 2500;
@@ -107,43 +85,30 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
   return teardown.unlessItStarts(async () => {
     const home = await openHome(settings, logTo);
     teardown.add(() => closeHome(home));
-    const metrics = await home.telemetry.start(settings.tracing);
     keepTidy(home, teardown);
     const webhookKey = await openWebhookKey(home);
     const computer = worker ? await chooseComputer(settings) : undefined;
     const listener = await listen(settings.server.host, settings.server.port ?? DEFAULT_PORT);
     teardown.add(() => listener.close());
-    // The worker's code takes as long to load as the server does to start.
-    if (worker) import("./worker.js").catch(() => {});
-    const temporal = await openOneTemporal(home, say);
+    // Loading code takes most of a start, so it is done while Temporal's process and the workflows' thread start.
+    const loadWorker = () => worker && import("./worker.js").catch(() => {});
+    const embedded = settings.temporal.address ? undefined : await startEmbedded(settings, home.log, say, loadWorker);
+    const temporal = await (await import("./tasks/one-temporal.js")).openOneTemporal(home, say, embedded);
     teardown.add(() => temporal.close());
+    const metrics = await home.telemetry.start(settings.tracing);
     const sites = new Sites();
     teardown.add(() => sites.close());
     await sites.reopen(home.journal);
-    const { running, models } = computer ? await work(home, temporal, computer, webhookKey, teardown) : {};
-
-    const { handler, dispatcher, runner, services } = assemble(home, async () => temporal, {
-      temporal,
-      models,
-      metrics,
-    });
-    const outbox = new WebhookOutbox(home, new WebhookWorkflows(temporal, taskQueueOf(home.journal.id)));
-    const gradings = new GradingWorkflows(temporal, taskQueueOf(home.journal.id));
-    const stopping = new AbortController();
-    // Each sweep listens.
-    setMaxListeners(0, stopping.signal);
-    const alone = (name: string, sweep: (signal: AbortSignal) => Promise<void>) =>
-      inOneServer(home, name, stopping.signal, sweep);
-    const sweeping = Promise.all([
-      ...[dispatcher, outbox, home.knowledge].map((each) => each.sweepUntil(stopping.signal)),
-      // A bot has one connection, which a server that lives inside a command must not take.
-      !isTemporary && runChats(services, stopping.signal),
-      alone("workflows", (signal) => dispatcher.overseeUntil(signal)),
-      alone("schedules", (signal) => services.schedules.sweepUntil(signal)),
-      alone("alerts", (signal) => services.alerts.sweepUntil(signal)),
-      alone("retention", (signal) => sweepRetention(services, signal)),
-      alone("evaluations", (signal) => runner.sweep({ gradings, sites, signal })),
+    const [working, { assemble, startSweeps }] = await Promise.all([
+      computer && work(home, temporal, computer, webhookKey, teardown),
+      import("./assemble.js"),
     ]);
+    const { running, models } = working ?? {};
+
+    const parts = assemble(home, async () => temporal, { temporal, models, metrics });
+    const { handler } = parts;
+    const stopping = new AbortController();
+    const { outbox, sweeping } = startSweeps(parts, { temporal, sites, isTemporary }, stopping.signal);
     listener.open(handler);
     const model = worker && settings.model ? describeModel(settings.model) : undefined;
     settings.home.writeNote("server", {
@@ -189,9 +154,10 @@ export function startLoneWorker(settings: Settings): Promise<Running & { url?: s
     const { server, workerPort } = settings;
     const listener = workerPort === undefined ? undefined : await listen(server.host, workerPort, "TENAX_WORKER_PORT");
     teardown.add(() => listener?.close());
+    const { findTemporal } = await import("./temporal/connect.js");
     const target = await findTemporal(settings, settings.temporal.port || settings.home.readNote("temporal")?.port);
     const { running } = await work(home, target, await chooseComputer(settings), webhookKey, teardown);
-    listener?.open(workerStatus(home.journal, metrics));
+    listener?.open((await import("./server/status-routes.js")).workerStatus(home.journal, metrics));
     return { ...running, url: listener?.url, stop: teardown.run };
   });
 }
@@ -202,6 +168,10 @@ export async function openOffline(
   say: (line: string) => void,
 ): Promise<{ handler: Handler; token: string; stop(): Promise<void> }> {
   const home = await openHome(settings, "file");
+  const [{ assemble }, { openOneTemporal }] = await Promise.all([
+    import("./assemble.js"),
+    import("./tasks/one-temporal.js"),
+  ]);
   let temporal: Promise<Temporal> | undefined;
   const { handler } = assemble(home, () => (temporal ??= openOneTemporal(home, say)));
   const stop = async () => {
@@ -215,39 +185,6 @@ function keepTidy(home: OpenHome, teardown: Teardown): void {
   const stopping = new AbortController();
   void tidyFiles(home, stopping.signal);
   teardown.add(() => stopping.abort());
-}
-
-function assemble(
-  home: OpenHome,
-  connect: () => Promise<Temporal>,
-  { temporal, models, metrics }: { temporal?: Temporal; models?: Models; metrics?: Metrics } = {},
-) {
-  const taskQueue = taskQueueOf(home.journal.id);
-  const dispatcher = new Dispatcher(home, new TaskWorkflows(connect, taskQueue));
-  const urlOf = (id: string) => temporal && workflowUrl(temporal, id);
-  const tasks = new TaskService(home, dispatcher, urlOf, (id) => schedules.release(id));
-  const schedules: ScheduleService = new ScheduleService(
-    home,
-    tasks,
-    temporal && new ScheduleClocks(temporal, taskQueue),
-  );
-  const runner = new EvaluationRunner(home, tasks, dispatcher);
-  let loading: Promise<Administration> | undefined;
-  const administration = () =>
-    (loading ??= import("./setup/administration.js").then(({ administer }) => administer({ home, models })));
-  let offering: Promise<OfferedTool[]> | undefined;
-  const offeredTools = () => (offering ??= import("./direct-tools.js").then((own) => own.offeredTools(home.settings)));
-  const evaluations = new EvaluationService(home, tasks, runner);
-  const services = {
-    tasks,
-    schedules,
-    alerts: new AlertIntake(home, dispatcher),
-    evaluations,
-    home,
-    administration,
-    offeredTools,
-  };
-  return { handler: createApi(services, metrics), dispatcher, runner, services };
 }
 
 async function work(

@@ -37,7 +37,7 @@ export async function backUp(settings: Settings, given: string): Promise<BackupR
   if (settings.databaseUrl || existsSync(home.file(MOVED_FILE))) {
     throw new Refusal(
       "invalid",
-      "A cluster's tasks are not in its homes. Back up its database with pg_dump, and then its bucket if it has one. See docs/cluster.md.",
+      "A cluster's tasks are not in its homes. Back up its database with pg_dump, and then its bucket if it has one. See docs/operations.md.",
     );
   }
   if (!existsSync(home.file(JOURNAL)))

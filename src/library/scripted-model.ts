@@ -123,6 +123,7 @@ export function assertWellFormed(messages: ChatMessage[]): void {
 function streamOf({ text, reasoning, calls = [], finish, usage }: Completion): string {
   const halves = (whole: string) => [whole.slice(0, whole.length / 2), whole.slice(whole.length / 2)];
   const deltas = [
+    { role: "assistant" },
     ...(reasoning ? [{ reasoning_content: reasoning }] : []),
     ...(text ? halves(text).map((content) => ({ content })) : []),
     // Like some real servers, it uses the same ids in every reply.

@@ -16,6 +16,8 @@ const MAX_DEPTH = 2;
 type Loaded = { name: string } & ({ profile: AgentProfile } | { fault: string });
 
 export class Roster {
+  private readonly offers = new WeakMap<AgentProfile, AgentProfile[]>();
+
   constructor(
     private readonly byName: ReadonlyMap<string, Loaded>,
     private readonly configured: OpsKind[],
@@ -42,9 +44,11 @@ export class Roster {
         kinds.length === 0 || kinds.some((kind) => this.configured.includes(kind)) || planner.agents.includes(name)
       );
     };
-    return this.profiles.filter(
-      (each) => each.name !== planner.name && mayDelegateTo(planner, each.name) && isOfUse(each),
-    );
+    const offered =
+      this.offers.get(planner) ??
+      this.profiles.filter((each) => each.name !== planner.name && mayDelegateTo(planner, each.name) && isOfUse(each));
+    this.offers.set(planner, offered);
+    return offered;
   }
 
   /** The profile, or why there is none. */

@@ -7,7 +7,7 @@ import { oneLine } from "../core/text.js";
 import type { Log } from "../settings/log.js";
 import type { Settings } from "../settings/settings.js";
 import { adviceOn } from "./advice.js";
-import { startEmbedded } from "./embedded.js";
+import { type EmbeddedTemporal, startEmbedded } from "./embedded.js";
 
 const RETENTION = "30 days";
 const KEYWORD = 2;
@@ -28,8 +28,14 @@ export interface Temporal extends TemporalTarget {
 }
 
 /** Connects to the server that the settings name, or else starts the embedded one. */
-export async function openTemporal(settings: Settings, log: Log, say: (line: string) => void): Promise<Temporal> {
-  const embedded = settings.temporal.address ? undefined : await startEmbedded(settings, log, say);
+/** It stops the embedded server when it is closed, also one that was `started` for it. */
+export async function openTemporal(
+  settings: Settings,
+  log: Log,
+  say: (line: string) => void,
+  started?: EmbeddedTemporal,
+): Promise<Temporal> {
+  const embedded = settings.temporal.address ? undefined : (started ?? (await startEmbedded(settings, log, say)));
   try {
     const target = await targetOf(settings, embedded?.port);
     const { namespace } = target;

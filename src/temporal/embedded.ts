@@ -44,10 +44,12 @@ export const serverArguments = (database: string, { port, uiPort }: Ports) => [
   ...[STATUS_ATTRIBUTE, AGENT_ATTRIBUTE].flatMap((name) => ["--search-attribute", `${name}=Keyword`]),
 ];
 
+/** `meanwhile` is called once the program has been launched. */
 export async function startEmbedded(
   settings: Settings,
   log: Log,
   say: (line: string) => void,
+  meanwhile?: () => unknown,
 ): Promise<EmbeddedTemporal> {
   const { home } = settings;
   const unlock = await lockWithin(home.file("temporal.lock"), LOCK_MS);
@@ -55,7 +57,7 @@ export async function startEmbedded(
   try {
     const server = new Server(await temporalProgram(settings, say), settings);
     await server.killLeftover();
-    const ports = await server.startOnFreePorts();
+    const ports = await server.startOnFreePorts(meanwhile);
     home.writeNote("temporal", ports);
     void server.keepAlive(ports, log);
     return { ...ports, stop: () => server.stop().finally(unlock) };
@@ -84,7 +86,7 @@ class Server {
   }
 
   /** Another program can take a port between the look and the start, so a start gets more than one try. */
-  async startOnFreePorts(): Promise<Ports> {
+  async startOnFreePorts(meanwhile?: () => unknown): Promise<Ports> {
     const { temporal, home } = this.settings;
     const earlier = home.readNote("temporal");
     for (let tries = 1; ; tries++) {
@@ -94,7 +96,7 @@ class Server {
         uiPort: await choosePort("TENAX_TEMPORAL_UI_PORT", temporal.uiPort, usual.uiPort),
       };
       try {
-        await this.start(ports);
+        await Promise.all([this.start(ports), meanwhile?.()]);
         return ports;
       } catch (error) {
         if (tries === START_TRIES) throw error;
