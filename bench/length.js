@@ -1,20 +1,12 @@
-// Whether the two-thousandth turn costs what the first did: in time, in storage, and in what a provider can cache.
-import { join } from "node:path";
-import Database from "libsql";
-import { editor } from "../test/support/scripted-model.js";
-import { upload } from "../test/support/tenax.js";
-import { paceOf } from "./measure.js";
+// Whether turn 10,000 costs what turn 100 did: in time, in memory, in storage, and in what a provider can cache.
+import { itself } from "./contenders.js";
+import { CALLS, RESULT_BYTES } from "./job.js";
+import { median, megabytesOf, paceOf } from "./measure.js";
 
-const TURNS = 2000;
-const WARM_UP_TURNS = 300;
-const PAGES = 50;
-const RESULT_BYTES = 4096;
-const WORDS = "the quick survey of northern orders found several late parcels and one missing invoice".split(" ");
-
-const page = (number) =>
-  Array.from({ length: 1000 }, (_, index) => WORDS[(index * index + number * index + number) % WORDS.length])
-    .join(" ")
-    .slice(0, RESULT_BYTES);
+const TURNS = 10_000;
+/** Each of the last rounds runs a new task past its turn 100, and then the long one for as many turns. */
+const ROUNDS = 5;
+const SPAN = 100;
 
 function sharedPrefix(a, b) {
   let [low, high] = [0, Math.min(a.length, b.length)];
@@ -27,59 +19,36 @@ function sharedPrefix(a, b) {
   return low;
 }
 
-/** The pages in use, whether they are in the file or still in its log. */
-function storedBytes(home, name) {
-  const db = new Database(join(home, name));
-  const pragma = (what) => db.prepare(`pragma ${what}`).get()[what];
-  const bytes = (pragma("page_count") - pragma("freelist_count")) * pragma("page_size");
-  db.close();
-  return bytes;
-}
-
-async function runLong(tenax, turns) {
-  const stored = () => storedBytes(tenax.home, "journal.db") + storedBytes(tenax.home, "temporal.db");
-  const run = { stamps: [], sizes: [stored()], sent: 0, repeated: 0 };
-  let previous;
-  const root = (request) => {
-    const turn = run.stamps.push(performance.now()) - 1;
-    run.sent += request.bytes.length;
-    if (previous) run.repeated += sharedPrefix(previous, request.bytes);
-    previous = request.bytes;
-    if (turn === turns / 2 || turn === turns) run.sizes.push(stored());
-    // Two thousand kept requests would slow the scripted model down.
-    requests.length = 0;
-    const line = (turn % PAGES) + 1;
-    return turn < turns ? editor("view", "pages", { view_range: [line, line] }) : "Done.";
-  };
-  const summarize = ({ bytes }) => {
-    run.sent += bytes.length;
-    return page(0).slice(0, 2000);
-  };
-  const files = [upload("pages", Array.from({ length: PAGES }, (_, number) => page(number)).join("\n"))];
-  const { id, requests } = await tenax.submit({ root, summarize }, { files, budget: { turns: turns + 1 } });
-  const { status } = await (await tenax.temporal()).workflow.getHandle(id).result();
-  if (status !== "completed" || run.stamps.length !== turns + 1) throw new Error(`The task ended as ${status}.`);
-  return run;
-}
-
 export async function length(tenax) {
   await tenax.start();
-  // A cold start would make the first hundred turns look dear, and so the last ones cheap.
-  await runLong(tenax, WARM_UP_TURNS);
-  const { stamps, sizes, sent, repeated } = await runLong(tenax, TURNS);
-  const [first, last] = [stamps.slice(0, 101), stamps.slice(-101)].map(paceOf);
+  const own = itself(tenax);
+  const [sizes, memory, young] = [[], [], []];
+  let [sent, repeated, previous] = [0, 0];
+  const onSummary = ({ bytes }) => {
+    sent += bytes.length;
+  };
+  const onTurn = async (turn, { bytes }) => {
+    sent += bytes.length;
+    if (previous) repeated += sharedPrefix(previous, bytes);
+    previous = bytes;
+    if (turn % (TURNS / 2) === 0) sizes.push(own.storedBytes());
+    if (turn < TURNS) memory.push(megabytesOf(tenax.server.child.pid));
+    else if ((turn - TURNS) % (SPAN + 1) === 0 && young.length < ROUNDS)
+      young.push(paceOf((await own.run({ turns: 1.5 * SPAN, call: CALLS.page }))[0].slice(SPAN / 2)));
+  };
+  const [stamps] = await own.run({ turns: TURNS + ROUNDS * (SPAN + 1), call: CALLS.page, onTurn, onSummary });
+  const old = young.map((_, round) => paceOf(stamps.slice(TURNS + round * (SPAN + 1) + 1).slice(0, SPAN + 1)));
+  const [early, late] = [memory.slice(1000, 2000), memory.slice(-1000)].map(median);
   const [start, middle, end] = sizes;
+  const ratio = (name, value, atMost) => ({ name, value, unit: "x", atMost });
   return [
-    { name: "A turn among the first hundred", value: first, unit: "ms" },
-    { name: "A turn among the last hundred", value: last, unit: "ms" },
-    { name: "The last hundred against the first", value: last / first, unit: "x", atMost: 1.2 },
-    { name: "Storage against content", value: (end - start) / (TURNS * RESULT_BYTES), unit: "x", atMost: 3 },
-    {
-      name: "Storage of the second half against the first",
-      value: (end - middle) / (middle - start),
-      unit: "x",
-      atMost: 1.1,
-    },
+    { name: "A turn near 100", value: median(young), unit: "ms" },
+    { name: "A turn near 10,000", value: median(old), unit: "ms" },
+    ratio("Turn 10,000 against turn 100", median(old.map((pace, round) => pace / young[round])), 1.1),
+    { name: "Memory in the second thousand turns", value: early, unit: "MB" },
+    ratio("Memory in the tenth thousand against that", late / early, 1.1),
+    ratio("Storage against content", (end - start) / (TURNS * RESULT_BYTES), 3),
+    ratio("Storage of the second half against the first", (end - middle) / (middle - start), 1.1),
     {
       name: "Request bytes that repeat the previous request's start",
       value: (100 * repeated) / sent,

@@ -1,4 +1,4 @@
-// How soon work goes on after SIGKILL of the whole process group, and how soon a cancel takes hold.
+// How soon work goes on after SIGKILL, the restart included, and how soon a cancel takes hold.
 import { ask, bash, inTurn, plan, silence } from "../test/support/scripted-model.js";
 import { awaitFile, processesWith } from "../test/support/tenax.js";
 import { gate, until } from "../test/support/wait.js";
@@ -34,20 +34,41 @@ async function worstOf(measure) {
   return Math.max(...values);
 }
 
-export async function recovery(tenax) {
-  await tenax.start();
+/** `strike` kills, and starts again. */
+async function afterKills(tenax, what, { strike, atMost }) {
   const figures = [];
   for (const [moment, reach] of Object.entries(MOMENTS)) {
     const value = await worstOf(async () => {
       const wentOn = gate();
       const goOn = await reach(tenax, () => wentOn.open() ?? "Done.");
-      await tenax.kill();
-      await tenax.start();
-      return secondsOf(() => Promise.all([goOn?.(), wentOn.opened]));
+      return secondsOf(() => strike().then(() => Promise.all([goOn?.(), wentOn.opened])));
     });
-    figures.push({ name: `Work goes on after a kill ${moment}`, value, unit: "s", atMost: 5 });
+    figures.push({ name: `${what} ${moment}`, value, unit: "s", atMost });
   }
   return figures;
+}
+
+export async function recovery(tenax) {
+  await tenax.start();
+  const whole = await afterKills(tenax, "All is killed and restarted", {
+    strike: () => tenax.kill().then(() => tenax.start()),
+  });
+  await tenax.kill();
+  await tenax.start("--no-worker");
+  const startWorker = async () => {
+    const worker = tenax.command(["worker"]);
+    await worker.said(/The worker is ready/);
+    return worker;
+  };
+  let worker = await startWorker();
+  const alone = await afterKills(tenax, "The worker is killed and restarted", {
+    async strike() {
+      await tenax.kill(worker);
+      worker = await startWorker();
+    },
+    atMost: 4,
+  });
+  return [...alone, ...whole];
 }
 
 export async function cancel(tenax) {

@@ -3,7 +3,10 @@
 import { setup } from "../test/support/global-setup.js";
 import { ScriptedModel } from "../test/support/scripted-model.js";
 import { Tenax } from "../test/support/tenax.js";
+import { clusterCosts } from "./cluster.js";
+import { crowd } from "./crowd.js";
 import { length } from "./length.js";
+import { longTask } from "./long-task.js";
 import { memory } from "./memory.js";
 import { overhead } from "./overhead.js";
 import { page } from "./page.js";
@@ -11,15 +14,20 @@ import { cancel, recovery } from "./recovery.js";
 import { retrieval } from "./retrieval.js";
 import { searchTime } from "./search.js";
 import { snapshots } from "./snapshots.js";
+import { startUp } from "./start-up.js";
 import { vectorIndex } from "./vector-index.js";
 import { waiting } from "./waiting.js";
 
 const BENCHMARKS = {
   overhead,
+  "long-task": longTask,
+  crowd,
   length,
   recovery,
   cancel,
   waiting,
+  "start-up": startUp,
+  cluster: clusterCosts,
   snapshots,
   retrieval,
   search: searchTime,
@@ -36,16 +44,19 @@ if (!names.every((name) => Object.hasOwn(BENCHMARKS, name))) {
 await setup();
 for (const name of names) {
   const tenax = new Tenax(await ScriptedModel.start());
+  const tidyUp = () => Promise.all([tenax.dispose(), tenax.model.stop()]);
+  const interrupt = () => tidyUp().finally(() => process.exit(2));
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
   try {
     for (const { name: what, value, unit, atMost = Infinity, atLeast = -Infinity } of await BENCHMARKS[name](tenax)) {
       const isMet = value <= atMost && value >= atLeast;
       const target = atLeast > 0 ? `at least ${atLeast}` : atMost < Infinity && `at most ${atMost}`;
       const verdict = target ? `  ${target}: ${isMet ? "met" : "MISSED"}` : "";
-      console.log(`${what.padEnd(56)}${value.toFixed(2).padStart(8)} ${unit.padEnd(2)}${verdict}`);
+      console.log(`${what.padEnd(56)}${value.toFixed(2).padStart(9)} ${unit.padEnd(2)}${verdict}`);
       if (!isMet) process.exitCode = 1;
     }
   } finally {
-    await tenax.dispose();
-    await tenax.model.stop();
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    await tidyUp();
   }
 }

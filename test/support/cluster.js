@@ -18,6 +18,10 @@ class TemporalServer {
     return this.#ports.port;
   }
 
+  get pid() {
+    return this.#run.child.pid;
+  }
+
   get address() {
     return `127.0.0.1:${this.port}`;
   }

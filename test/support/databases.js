@@ -37,6 +37,9 @@ async function start({ prepare, serve, stopSignal, connect }) {
   const server = {
     folder,
     port,
+    get pid() {
+      return child.pid;
+    },
     /** After a kill, on the same port and data. */
     async start() {
       // Until the system has cleared the last one's processes away, a new one takes them for a running server.
