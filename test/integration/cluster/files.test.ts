@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { unzipSync } from "fflate";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../../dist/settings/settings.js";
 import { checkObjects } from "../../../dist/setup/check-objects.js";
 import { closeHome, type OpenHome, openHome } from "../../../dist/tasks/open-home.js";
@@ -89,11 +89,16 @@ describe.runIf(hasPostgres() && hasObjectStore())("a cluster's files", () => {
     );
     const [early] = (await one.events(id)).filter(({ type }) => type === "tool_result");
     await one.client.writeFile(id, "late", "written");
-    worker.server.child.kill("SIGSTOP");
+    // So that the forks cannot have been restored anywhere before their original is gone.
+    const { child } = worker.server;
+    child.kill("SIGSTOP");
+    onTestFinished(() => void child.kill("SIGCONT"));
     const atFirst = await other.client.fork(id, { afterEvent: early.id });
     await other.client.pause(atFirst.id);
-    const whole = await other.client.fork(id, { files: [upload("own", "x")] });
-    await one.client.remove(id).finally(() => worker.server.child.kill("SIGCONT"));
+    const whole = await other.client.fork(id, {});
+    await other.client.writeFile(whole.id, "own", "x");
+    await one.client.remove(id);
+    child.kill("SIGCONT");
     expect([await listed(atFirst.id), await read(atFirst.id, "n")]).toEqual([["a.png", "b.png", "n"], "1\n"]);
     expect(await listed(whole.id)).toEqual(["a.png", "b.png", "late", "n", "own"]);
 
