@@ -19,16 +19,17 @@ export async function clusterCosts({ model }) {
       Temporal: cluster.temporal.pid,
       PostgreSQL: cluster.postgres.pid,
     };
-    const read = async () => {
-      const { rows } = await database.query("select pg_database_size(current_database()) as bytes");
-      const used = { stored: rows[0].bytes / 1000 };
-      for (const [part, pid] of Object.entries(pids)) used[part] = 1000 * (await cpuSecondsUnder(pid));
-      return used;
+    const storedKilobytes = async () => {
+      await database.query("vacuum full");
+      return (await database.query("select pg_database_size(current_database()) as bytes")).rows[0].bytes / 1000;
     };
+    const cpuSeconds = () => Promise.all(Object.values(pids).map(cpuSecondsUnder));
     const costOfTask = async (job, rounds = 1) => {
-      const before = await read();
+      const [stored, before] = [await storedKilobytes(), await cpuSeconds()];
       for (let round = 0; round < rounds; round++) await itself(server).run(...Array(AT_ONCE).fill(job));
-      return Object.entries(await read()).map(([part, value]) => [part, (value - before[part]) / AT_ONCE / rounds]);
+      const used = (await cpuSeconds()).map((after, at) => [Object.keys(pids)[at], 1000 * (after - before[at])]);
+      used.push(["stored", (await storedKilobytes()) - stored]);
+      return used.map(([part, value]) => [part, value / AT_ONCE / rounds]);
     };
     const figures = (what, costs) =>
       costs.map(([part, value]) => ({ name: `${what}: ${part}`, value, unit: part === "stored" ? "KB" : "ms" }));

@@ -23,7 +23,8 @@ export const TOOLS = {
   bash: {
     description: "Run a command.",
     schema: object({ command: text }),
-    run: async ({ command }, cwd) => (await promisify(execFile)("bash", ["-c", command], { cwd })).stdout,
+    // With a socket for its input, bash would read the user's ~/.bashrc.
+    run: async ({ command }, cwd) => (await promisify(execFile)("bash", ["--norc", "-c", command], { cwd })).stdout,
   },
 };
 

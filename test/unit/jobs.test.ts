@@ -6,11 +6,14 @@ import { Boxes } from "../../src/computer/boxes.js";
 import { host } from "../../src/computer/host.js";
 import { listFromPs } from "../../src/computer/processes.js";
 import { TaskFiles } from "../../src/computer/task-files.js";
+import { UNPLACED_EPOCH } from "../../src/core/placement.js";
 import { Models } from "../../src/model/models.js";
 import { policyOf } from "../../src/network/policy.js";
+import { createLog } from "../../src/settings/log.js";
 import { Profiles } from "../../src/settings/profiles.js";
 import { loadSettings } from "../../src/settings/settings.js";
 import { Journal } from "../../src/store/journal.js";
+import { Telemetry } from "../../src/telemetry/telemetry.js";
 import { bash } from "../../src/tools/bash.js";
 import { works } from "../support/programs.js";
 import { tempDir } from "../support/tenax.js";
@@ -56,9 +59,11 @@ test("a tool that may run only once is reported as unknown on a second attempt",
   const { network, approvals: rules } = settings;
   const tools = [{ ...bash, replay: "once", run: hangs }];
   const given = { journal, tools, sources: [], network, rules, boxes, profiles: new Profiles(settings) };
+  const telemetry = new Telemetry(createLog("silent", String), String);
   const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
   const attempt = () =>
-    act({ ...given, models: new Models(settings, String), machine: () => machine }, ref, {
+    act({ ...given, telemetry, models: new Models(settings, String), machine: () => machine }, ref, {
+      epoch: UNPLACED_EPOCH,
       isCancelled: () => false,
     });
   void attempt();
