@@ -167,7 +167,7 @@ test("the hooks' token opens nothing else, and a refusal has its cause", async (
   for (const [request, status, detail] of [
     [["/v1/hooks/alertmanager", none, TOKEN], 200, '"tasks":[]'],
     [[`/v1/hooks/hertzbeat?token=${HOOK_TOKEN}`, none], 200, '"tasks":[]'],
-    [[`/v1/hooks/hertzbeat?token=${TOKEN}`, none], 401, "missing"],
+    [[`/v1/hooks/hertzbeat?token=${TOKEN}`, none], 401, "No token came"],
     [["/v1/hooks/alertmanager", none, "wrong"], 401, "wrong"],
     [["/v1/tasks", { prompt: "Hello." }, HOOK_TOKEN], 401, "wrong"],
     [["/v1/hooks/alertmanager", "{", TOKEN], 400, "not JSON"],
