@@ -5,17 +5,9 @@ import { ApiError } from "../client/transport.js";
 import { codeOf, messageOf, Refusal, rootCause, SetupError } from "../core/errors.js";
 import { VERSION } from "../settings/version.js";
 import { collect, join, settings } from "./command.js";
-import { addEvaluationCommands } from "./evaluation-commands.js";
 import { EXIT } from "./exit.js";
-import { addHistoryCommands } from "./history-commands.js";
-import { addKnowledgeCommands } from "./knowledge-commands.js";
-import { addMemoryCommands } from "./memory-commands.js";
-import { addRepositoryCommands } from "./repository-commands.js";
-import { addScheduleCommands } from "./schedule-commands.js";
-import { addSkillCommands } from "./skill-commands.js";
 import { withTaskOptions } from "./task-options.js";
 import { printable, say } from "./terminal.js";
-import { addTokenCommands } from "./token-commands.js";
 
 const serving = () => import("./serve.js");
 const following = () => import("./run.js");
@@ -183,17 +175,10 @@ servers
   .option("--tools", "also offer Tenax's own tools, such as its shell")
   .action(async (options) => exitWith(await (await import("./mcp-serve.js")).serveMcp(await settings(), options)));
 
-for (const addCommands of [
-  addRepositoryCommands,
-  addHistoryCommands,
-  addScheduleCommands,
-  addKnowledgeCommands,
-  addMemoryCommands,
-  addSkillCommands,
-  addTokenCommands,
-  addEvaluationCommands,
-])
-  addCommands(program, exitWith);
+// A command that is declared above starts sooner without the rest.
+if (!program.commands.some((command) => command.name() === process.argv[2])) {
+  (await import("./more-commands.js")).addMoreCommands(program, exitWith);
+}
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;

@@ -1,5 +1,4 @@
 // The folder that holds all state. This file loads quickly, because every command needs it.
-import { randomBytes } from "node:crypto";
 import {
   accessSync,
   constants,
@@ -71,7 +70,7 @@ export class Home {
   }
 
   generated(name: "token" | "host-id" | "gateway-key", bytes: number): string {
-    return this.madeOnce(name, () => randomBytes(bytes).toString("hex"));
+    return this.madeOnce(name, () => crypto.getRandomValues(Buffer.alloc(bytes)).toString("hex"));
   }
 
   /** A private file that is made once, even when two processes ask at the same moment. */
