@@ -44,15 +44,18 @@ const freeze = (machine, dice) =>
     () => machine.signal("SIGCONT"),
   );
 
-function cut(machine, dice) {
-  const { wire } = machine;
+function cut(machine, wires, dice) {
   const how = dice.pick(["stall", "sever"]);
   return machine.beAbsent(
     tooLong(dice),
-    () => wire[how](),
-    () => wire.mend(),
+    () => wires.map((wire) => wire[how]()),
+    () => wires.map((wire) => wire.mend()),
   );
 }
+
+const cutAll = (machine, dice) => cut(machine, Object.values(machine.wires), dice);
+/** With Temporal alone out of reach, work is stored and cannot be reported, so it is tried again. */
+const cutOne = (machine, dice) => cut(machine, [machine.wires[dice.pick(["database", "temporal"])]], dice);
 
 const breaksOff = () =>
   inPieces(
@@ -75,7 +78,8 @@ export const FAULTS = [
   { name: "a worker is killed", victim: aWorker, strike: killProcess },
   { name: "a host is lost with its disk", victim: aWorker, strike: loseHost },
   { name: "a worker is frozen and thawed", victim: aWorker, strike: freeze },
-  { name: "a machine is cut off", victim: anyMachine, strike: cut },
+  { name: "a machine is cut off", victim: anyMachine, strike: cutAll },
+  { name: "a worker loses one connection", victim: aWorker, strike: cutOne },
   { name: "a machine gets SIGTERM", victim: anyMachine, strike: drain },
   { name: "an API server is killed", victim: aServer, strike: killProcess },
   { name: "Temporal is killed", victim: theTemporal, strike: killService },

@@ -1,10 +1,10 @@
-// A member of the cluster, with a home and a wire of its own, and a supervisor that keeps starting it.
+// A member of the cluster, with a home and wires of its own, and a supervisor that keeps starting it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { until } from "../test/support/wait.js";
 import { Wire } from "./wire.js";
 
 export class Machine {
-  wire = new Wire();
+  wires = { database: new Wire(), temporal: new Wire(), model: new Wire() };
   /** The times at which it was frozen or cut off, each as `{from, to}`. */
   absences = [];
   #isMeantToRun = false;
@@ -21,10 +21,10 @@ export class Machine {
     this.env ??= {
       ...env,
       ...cluster.addresses({
-        postgresPort: await this.wire.to(cluster.postgres.port),
-        temporalPort: await this.wire.to(cluster.temporal.port),
+        postgresPort: await this.wires.database.to(cluster.postgres.port),
+        temporalPort: await this.wires.temporal.to(cluster.temporal.port),
       }),
-      OPENAI_BASE_URL: Object.assign(model, { port: await this.wire.to(Number(model.port)) }).href,
+      OPENAI_BASE_URL: Object.assign(model, { port: await this.wires.model.to(Number(model.port)) }).href,
       OPENAI_API_KEY: `key-of-${this.name}`,
     };
     this.member = this.kind === "worker" ? cluster.idleWorker({ env: this.env }) : cluster.member({ env: this.env });

@@ -10,11 +10,8 @@ export const SAFEGUARDS = {
   },
   "job-claim": {
     shows: "started twice",
-    file: "computer/job.js",
-    changes: [
-      ["if (this.startedAt !== undefined)", "if (false)"],
-      ["ln -s $$", "ln -sf $$"],
-    ],
+    file: "tools/commands.js",
+    changes: [["jobs.job(callKey(context.call))", "jobs.job(callKey(context.call) + Date.now())"]],
   },
   epochs: {
     shows: "started twice",

@@ -1,4 +1,6 @@
 // What the model says in one task, and the witness of what it is asked.
+import { setTimeout as sleep } from "node:timers/promises";
+import { NO_RESULT } from "../dist/model/transcript.js";
 import { ask, bash, call, plan, verdict } from "../test/support/scripted-model.js";
 
 export const STEPS = ["a", "b", "c"];
@@ -8,8 +10,11 @@ let replies = 0;
 /** The commands that a step's results say were done. */
 export const commandsDone = (results) => results.flatMap((text) => /^did (\S+)$/m.exec(text)?.[1] ?? []);
 
+/** A request that ends with a reply which nothing has come of asks for that reply's turn again. */
+const turnOf = ({ turn, last, body }) => turn - Number(last === NO_RESULT || body.messages.at(-1).role === "assistant");
+
 /** Steps a and b run at once, and c needs both. Each goes on until it has been told of `commands` that succeeded. */
-export function scriptTask(world, { number, commands, seconds, isDoomed, detour }) {
+export function scriptTask(world, { number, commands, seconds, isDoomed, detour, thinkingMs }) {
   const requests = [];
 
   const planned = plan(
@@ -31,11 +36,12 @@ export function scriptTask(world, { number, commands, seconds, isDoomed, detour 
 
   /** No two replies are alike, so events and later requests show which one was stored. */
   const witnessed = (reply) => (request) => {
-    const { thread, turn, headers, text, results } = request;
+    const { thread, headers, text, results } = request;
+    const turn = turnOf(request);
     const [worker] = /worker-\d+/.exec(headers.authorization);
     const said = world.modelFault ? undefined : `Reply ${++replies}.`;
     requests.push({ thread, turn, step: headers["x-tenax-step"], at: Date.now(), worker, text, results, said });
-    return said ? { text: said, ...reply(request) } : world.modelFault();
+    return said ? sleep(thinkingMs, { text: said, ...reply({ ...request, turn }) }) : world.modelFault();
   };
   const script = world.cluster.model.script({
     root: witnessed(root),

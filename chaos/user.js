@@ -27,11 +27,13 @@ export class User {
     this.job = {
       number,
       commands: dice.between(1, 3),
-      seconds: dice.pick([0, 0.3, 1.5]),
+      seconds: dice.pick([0, 1.5, 5]),
       isDoomed: dice.between(1, 8) === 1,
       detour: dice.pick([undefined, "question", "sleep"]),
       cancelAfter: cancels ? pause() : undefined,
       messagesAfter: Array.from({ length: cancels ? 0 : dice.between(0, 2) }, pause),
+      // A fault must often find a model call or a command under way, or it tests only the easy moments.
+      thinkingMs: dice.pick([0, 500, 2000]),
     };
     this.script = scriptTask(world, this.job);
   }

@@ -1,4 +1,4 @@
-// All that one machine says to the others goes through its wire, so cutting a network takes no privileges.
+// All that a machine says to one service goes through a wire, so cutting a network takes no privileges.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 

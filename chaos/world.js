@@ -53,7 +53,7 @@ export class World {
   async stop() {
     for (const machine of [...this.servers, ...this.workers]) {
       if (machine.member?.server) await machine.stop("SIGKILL");
-      machine.wire.close();
+      for (const wire of Object.values(machine.wires)) wire.close();
     }
     await this.cluster?.dispose();
     await this.cluster?.model.stop();

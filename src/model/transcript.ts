@@ -5,7 +5,8 @@ import { clipMiddle, paragraphs } from "../core/text.js";
 import type { Message } from "./model.js";
 import { tokensOfMessages } from "./size.js";
 
-const NO_RESULT = "This call was interrupted, and its outcome is unknown. Check what it did before you repeat it.";
+export const NO_RESULT =
+  "This call was interrupted, and its outcome is unknown. Check what it did before you repeat it.";
 
 /** The entries of one turn. It is never empty. */
 export type Turn = Entry[];
