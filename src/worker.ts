@@ -30,6 +30,7 @@ import type { OpenHome } from "./tasks/open-home.js";
 import { ScheduleRuns } from "./tasks/schedule-runs.js";
 import { sendWebhook } from "./tasks/webhooks.js";
 import { type TemporalTarget, unreachable } from "./temporal/connect.js";
+import { unstickRunningTasks } from "./temporal/unstick.js";
 import { builtInTools, ownTools, toolSources } from "./tools/index.js";
 
 export const WORKFLOW_BUNDLE = fileURLToPath(new URL("../dist/workflow-bundle.js", import.meta.url));
@@ -54,7 +55,7 @@ export interface RunningWorker {
   models: Models;
   /** Takes no new work, and gives what is under way its time. The `stop` that follows gives the lease up. */
   drain(): Promise<void>;
-  /** Commands run on, and the next worker attaches to them. */
+  /** Commands run on for the next worker to attach to, unless a drained host hands their tasks over. */
   stop(): Promise<void>;
 }
 
@@ -97,6 +98,8 @@ export async function startWorker(
   const member =
     home.sharedFiles &&
     (await joinCluster(home, home.sharedFiles, new Folders(settings.home, boxes, releaseTools), reachTemporal));
+  if (!member)
+    void unstickRunningTasks(journal, connection, temporal.namespace).catch((error) => log.debug(messageOf(error)));
   const attempts = new Attempts({ ...dependencies, windows: new Windows(dependencies.journal) }, member?.host);
   const drainMs = settings.cluster.drainSeconds * 1000;
   const common = {

@@ -9,6 +9,7 @@ import { Refusal, unlessGone } from "../core/errors.js";
 import { taskQueueOf } from "../core/protocol.js";
 import { createRedactor } from "../core/secrets.js";
 import { hasEnded, TASK_STATUSES } from "../core/task.js";
+import { workflowIdsOf } from "../core/task-record.js";
 import { openSharedFiles, type SharedFiles } from "../files/shared-files.js";
 import { KNOWLEDGE_FILE } from "../knowledge/knowledge.js";
 import { Home } from "../settings/home.js";
@@ -19,7 +20,8 @@ import { copyJournal, copyKnowledge } from "../store/copy-tables.js";
 import { Journal } from "../store/journal.js";
 import { openSharedKnowledge } from "../store/knowledge-postgres.js";
 import { openKnowledgeFile } from "../store/knowledge-sqlite.js";
-import { beginMove, endMove, isBeingMovedTo, setMeta } from "../store/move-target.js";
+import { setMeta } from "../store/meta.js";
+import { beginMove, endMove, isBeingMovedTo } from "../store/move-target.js";
 import { openPostgres } from "../store/postgres.js";
 import type { Schema } from "../store/schema.js";
 import { isOpenElsewhere, tryLock } from "../store/sqlite.js";
@@ -32,7 +34,7 @@ import { openTemporal, type Temporal } from "../temporal/connect.js";
 import { terminateWorkflows } from "../temporal/end-workflows.js";
 import { WebhookWorkflows } from "../temporal/webhooks.js";
 import { JOURNAL, TEMPORAL } from "./archive.js";
-import { queueAgain, workflowIdsOf } from "./queue-again.js";
+import { queueAgain } from "./queue-again.js";
 
 const WORK = ".moving";
 const MOVED_TEXT = "This home was moved to PostgreSQL. While this file is here, Tenax does not open journal.db.\n";
@@ -84,7 +86,7 @@ class Move {
     const wasMarked = existsSync(home.file(MOVED_FILE));
     // First, so that no process opens the journal after it was found to be closed.
     home.write(MOVED_FILE, MOVED_TEXT);
-    const { source, target, knowledge, temporal } = await this.begin().catch(async (error) => {
+    const { source, target, knowledge, temporal } = await this.begin(wasMarked).catch(async (error) => {
       if (!wasMarked) await rm(home.file(MOVED_FILE));
       throw error;
     });
@@ -125,7 +127,7 @@ class Move {
   }
 
   /** All that can refuse. Nothing is left to do where it gives no Temporal. */
-  private async begin() {
+  private async begin(wasMarked: boolean) {
     const { home, work, settings, url } = this;
     if (isOpenElsewhere(home.file(JOURNAL)))
       throw new Refusal("conflict", `Tenax is running in ${home.path}. Stop its servers, workers and commands first.`);
@@ -138,6 +140,11 @@ class Move {
     const knowledge = await openSharedKnowledge(url, "slow");
     this.closers.push(() => knowledge.db.destroy());
     const isThere = found.id === source.id && !(await isBeingMovedTo(found.access.db));
+    if (isThere && !wasMarked)
+      throw new Refusal(
+        "conflict",
+        "The database has another copy of this home, which may lack its later work. Set TENAX_DATABASE_URL to an empty one.",
+      );
     if (isThere) return { source, target: found, knowledge };
     const temporal = await this.temporalOf(home, settings.temporal.address);
     await openSharedFiles(settings, found, this.say);
@@ -159,7 +166,8 @@ class Move {
     const task = await journal.load(id);
     await journal.change(id, async (change) => {
       await change.addSnapshot(snapshot, ROOT_THREAD);
-      if (!hasEnded(task.status)) await queueAgain(change, "moved to a cluster", "Moved to a cluster.");
+      if (!hasEnded(task.status))
+        await queueAgain(change, { what: "moved to a cluster", losesHome: true }, "Moved to a cluster.");
     });
     return hasEnded(task.status) ? [] : workflowIdsOf(task);
   }

@@ -8,6 +8,7 @@ import { callKey } from "../core/entries.js";
 import { codeOf, ignoring, Refusal } from "../core/errors.js";
 import { taskQueueOf } from "../core/protocol.js";
 import { hasEnded, TASK_STATUSES } from "../core/task.js";
+import { workflowIdsOf } from "../core/task-record.js";
 import { KNOWLEDGE_FILE } from "../knowledge/knowledge.js";
 import { Home } from "../settings/home.js";
 import { createLog } from "../settings/log.js";
@@ -15,7 +16,7 @@ import type { Settings } from "../settings/settings.js";
 import { isDiskFull } from "../store/disk.js";
 import { Journal } from "../store/journal.js";
 import { homePart, JOURNAL, type Manifest, readArchive, TEMPORAL, taskPart } from "./archive.js";
-import { queueAgain, workflowIdsOf } from "./queue-again.js";
+import { queueAgain } from "./queue-again.js";
 
 const WORK = ".restoring";
 const HARMLESS = [WORK, "lost+found", ".DS_Store"];
@@ -116,7 +117,7 @@ async function restoreTasks(
       await machine.jobs.job(callKey({ taskId: id, ...call })).forbid();
     const warning = ranAhead && !canRewind ? " Its files may show work that came after its last event." : "";
     await journal.change(id, (change) =>
-      queueAgain(change, "restored from a backup", `Restored from a backup.${warning}`),
+      queueAgain(change, { what: "restored from a backup" }, `Restored from a backup.${warning}`),
     );
   }
   await journal.compact();

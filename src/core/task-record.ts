@@ -177,3 +177,8 @@ export function publicTask({ id, status, spec, state }: TaskRecord): Task {
     budget: state.budget,
   };
 }
+
+export const workflowIdsOf = ({ id, state }: TaskRecord) => [
+  id,
+  ...(state.plan?.steps.map(({ thread }) => `${id}.${thread}`) ?? []),
+];

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { sql } from "kysely";
+import { metaOf } from "./meta.js";
 import type { Schema } from "./schema.js";
 import { openSqlite } from "./sqlite.js";
 
@@ -13,7 +14,7 @@ export async function isLeftBehind(path: string, id: string): Promise<boolean> {
     const { rows } = await sql<{ name: string }>`select name from sqlite_master`.execute(db);
     for (const { name } of rows.filter((table) => WORK.includes(table.name))) {
       if ((await sql`select 1 from ${sql.table(name)} limit 1`.execute(db)).rows.length === 0) continue;
-      return (await db.selectFrom("meta").select("value").where("name", "=", "id").executeTakeFirst())?.value !== id;
+      return (await metaOf(db, "id")) !== id;
     }
     return false;
   } finally {

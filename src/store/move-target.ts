@@ -2,6 +2,7 @@
 import { type Kysely, sql } from "kysely";
 import { Refusal } from "../core/errors.js";
 import { lock } from "./dialect.js";
+import { metaOf, setMeta } from "./meta.js";
 import type { Schema } from "./schema.js";
 
 type Db = Kysely<Schema>;
@@ -10,18 +11,7 @@ const MARK = "moving";
 /** A journal with no row in these has never been used. */
 const CONTENTS = ["tasks", "memories", "tokens", "schedules", "evaluations", "alerts", "versions"];
 
-const metaOf = async (db: Db, name: string) =>
-  (await db.selectFrom("meta").select("value").where("name", "=", name).executeTakeFirst())?.value;
-
 export const isBeingMovedTo = async (db: Db) => (await metaOf(db, MARK)) !== undefined;
-
-export async function setMeta(db: Db, name: string, value: string): Promise<void> {
-  await db
-    .insertInto("meta")
-    .values({ name, value })
-    .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
-    .execute();
-}
 
 /** Gives the database the journal's id, unless an earlier try has. */
 export async function beginMove(db: Db, journalId: string): Promise<void> {

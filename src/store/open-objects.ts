@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Kysely } from "kysely";
 import { SetupError, Unavailable } from "../core/errors.js";
 import type { S3Settings } from "../core/s3.js";
+import { metaOf, offerMeta } from "./meta.js";
 import type { Objects } from "./objects.js";
 import { TableObjects } from "./objects-table.js";
 import type { Schema } from "./schema.js";
@@ -17,14 +18,8 @@ export async function openObjects(
   s3: S3Settings | undefined,
   warn: (text: string) => void,
 ): Promise<Objects> {
-  const noted = async () =>
-    (await db.selectFrom("meta").select("value").where("name", "=", "objects").executeTakeFirst())?.value;
-  const note = async (value: string) => {
-    const row = db.insertInto("meta").values({ name: "objects", value });
-    await row.onConflict((conflict) => conflict.doNothing()).execute();
-    return (await noted()) ?? value;
-  };
-  let place = await noted();
+  const note = (value: string) => offerMeta(db, "objects", value);
+  let place = await metaOf(db, "objects");
   if (!s3) {
     if ((place ?? (await note(IN_DATABASE))) === IN_DATABASE) return new TableObjects(db);
     throw new SetupError("This cluster keeps its files on S3. Set TENAX_S3_URL as on its other machines.");

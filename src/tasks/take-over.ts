@@ -15,10 +15,12 @@ const PLAN_GOES_ON = "The plan was accepted. Where it stands follows.";
 const ROLLED_BACK = "The workspace went back to its last snapshot.";
 const FRESH_SHELL =
   "Your shell is new and starts in the workspace, which may have another absolute path now. Background jobs are gone.";
+const NO_HOME = "So is what you had put in your home and in /tmp.";
 
 export interface Handover {
   /** As in "The task was ...". */
   what: string;
+  losesHome?: boolean;
   /** Whether calls that had not begun are still to be run. */
   runsTheRest: boolean;
   /** The calls whose `tool_call` event the task lacks. */
@@ -33,7 +35,7 @@ export async function takeOver(change: TaskChange, handover: Handover): Promise<
 export async function tellOfMove(change: TaskChange, host: string): Promise<void> {
   if (!hasEnded(change.task.status))
     change.notice(ROOT_THREAD, `The task was moved to the host ${host}. ${ROLLED_BACK}`);
-  const text = `The task was ${MOVED} here. ${ROLLED_BACK} ${FRESH_SHELL} So is what you had put in your home and in /tmp.`;
+  const text = `The task was ${MOVED} here. ${ROLLED_BACK} ${FRESH_SHELL} ${NO_HOME}`;
   for (const { thread } of threadsOf(change)) await tellThread(change, thread, text);
 }
 
@@ -56,7 +58,8 @@ async function takeOverThread(change: TaskChange, thread: string, stepId: string
   const reply = await change.lastEntry(ref, "reply");
   if (!reply) return;
   const { turn } = reply;
-  await tellThread(change, thread, `The task was ${handover.what} here. ${FRESH_SHELL}`);
+  const home = handover.losesHome ? ` ${NO_HOME}` : "";
+  await tellThread(change, thread, `The task was ${handover.what} here. ${FRESH_SHELL}${home}`);
   const since = await change.historyOf(taskId).sinceReply(thread, turn, stepId);
   if (since.hasEnded) return;
 
