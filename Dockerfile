@@ -9,8 +9,11 @@ COPY web web
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
+# Commands run in bubblewrap, which gives them this image's programs.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git python3 \
+  && apt-get install -y --no-install-recommends \
+    bubblewrap build-essential ca-certificates chromium curl file fonts-dejavu-core fonts-wqy-microhei git jq procps \
+    python-is-python3 python3-dev python3-pip python3-venv ripgrep tzdata unzip xz-utils zip \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data \
   && ln -s /app/bin/tenax.js /usr/local/bin/tenax

@@ -24,7 +24,7 @@ import { begin, toolContext } from "./effects.js";
 import { type Offer, offerTo } from "./offer.js";
 import { ask, resolutionOf } from "./people.js";
 import { approvedPlan } from "./plan-approval.js";
-import { takeSnapshot } from "./snapshot.js";
+import { takeSnapshot, whyUnsaved } from "./snapshot.js";
 import { holdUp, slumber } from "./waits.js";
 
 type Acted = Awaited<ReturnType<Activities["act"]>>;
@@ -34,6 +34,8 @@ const MAX_LOADED_TOOLS = 40;
 const LEAVE_NO_TRACE = ["read", "control", "memory"];
 const UNKNOWN_OUTCOME =
   "Outcome unknown: Tenax was interrupted during this call, and did not run it again. Check what it did before you repeat it.";
+const WHILE_UNSAVED =
+  "Until it is, the task cannot complete, and new work is lost with this machine. Remove files that you do not need.";
 
 /** One tool call. Whatever goes wrong with the call itself is an observation for the model. */
 export async function act(dependencies: Dependencies, ref: CallRef, attempt: Attempt): Promise<Acted> {
@@ -66,6 +68,8 @@ export async function act(dependencies: Dependencies, ref: CallRef, attempt: Att
 
   const mayHaveWritten = hasBegun || (await touchesFiles(dependencies.machine(taskId).jobs, checked, result));
   const snapshot = mayHaveWritten && (await takeSnapshot(dependencies, taskId, attempt));
+  const unsaved = whyUnsaved(dependencies, snapshot);
+  if (unsaved && "text" in result) result.text = paragraphs(result.text, `[${unsaved} ${WHILE_UNSAVED}]`);
   const shown = ("images" in result && result.images) || [];
   const images = await storeImages(dependencies.sharedFiles, taskId, shown, attempt.signal);
   const saved = await journal.change(taskId, async (change) => {
@@ -151,6 +155,8 @@ async function run(
   const isOutOfReach = tool.replay === "attach" && tool.effect(args) !== "remote" && earlier?.epoch !== attempt.epoch;
   if (earlier && isOutOfReach) return { isError: true, text: cutOffWhen(MOVED) };
   if (earlier && tool.replay === "once") return { isError: true, text: UNKNOWN_OUTCOME };
+  // A host that froze while the start was being stored may have lost the task since.
+  if (tool.replay === "once" || tool.effect(args) === "remote") await attempt.confirm();
   const context = toolContext(dependencies, task, ref, attempt, earlier);
   const answer = resolution && "answer" in resolution ? resolution.answer : undefined;
   const watched = { work: workOf(task, ref.thread), callId: callKey(ref), name: tool.name, args: objectOf(args) };

@@ -7,11 +7,11 @@ import type { Attempt, Dependencies } from "./dependencies.js";
 import { prepareLesson } from "./lessons.js";
 import { mirrorPlan } from "./record.js";
 import { resultOf } from "./result.js";
-import { takeSnapshot } from "./snapshot.js";
+import { takeSnapshot, whyUnsaved } from "./snapshot.js";
 
 export async function finish(
   dependencies: Dependencies,
-  { taskId, outcome, inboxSeen }: { taskId: string; outcome: Outcome; inboxSeen?: number },
+  { taskId, outcome: reached, inboxSeen }: { taskId: string; outcome: Outcome; inboxSeen?: number },
   attempt: Attempt,
 ): Promise<TaskStatus> {
   const { journal } = dependencies;
@@ -26,9 +26,13 @@ export async function finish(
     await jobs.stop();
     await dependencies.boxes.close(dirs);
   }
-  const result = mayEnd ? await resultOf(dependencies, await fromItsOrigin(journal, before), outcome) : undefined;
+  const result = mayEnd ? await resultOf(dependencies, await fromItsOrigin(journal, before), reached) : undefined;
   // For a saved answer, and for what jobs wrote last. A cancel does not wait for it.
-  const snapshot = mayEnd && outcome.status !== "cancelled" && (await takeSnapshot(dependencies, taskId, attempt));
+  const snapshot = mayEnd && reached.status !== "cancelled" && (await takeSnapshot(dependencies, taskId, attempt));
+  const unsaved = reached.status === "completed" && whyUnsaved(dependencies, snapshot);
+  const outcome: Outcome = unsaved
+    ? { status: "blocked", reason: `${unsaved} Its files are only on its host. Put that right, and resume the task.` }
+    : reached;
   const proposeLesson = mayEnd ? await prepareLesson(dependencies, before, outcome, attempt) : undefined;
 
   const { result: status, task } = await journal.change(taskId, (change) =>

@@ -3,6 +3,10 @@ import { messageOf } from "../core/errors.js";
 import type { Snapshot } from "../core/snapshot.js";
 import type { Attempt, Dependencies } from "./dependencies.js";
 
+/** On a cluster, why the workspace is on this host alone. */
+export const whyUnsaved = ({ sharedFiles }: Dependencies, snapshot: Snapshot | false): string | undefined =>
+  sharedFiles && snapshot && "fault" in snapshot ? `The workspace could not be saved (${snapshot.fault}).` : undefined;
+
 /**
  * For `addSnapshot`, in the transaction that tells of the change. On a cluster it is in the objects by then.
  * `withBasis` is for when the set-up has run.

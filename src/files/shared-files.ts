@@ -75,12 +75,9 @@ export class SharedFiles {
     for (const series of ["snapshots", "basis"] as const) await this.packsOf(taskId, series).publishMissing();
   }
 
-  /**
-   * Makes this home's folder be the snapshot, or else the last good one, whatever was there. With a `signal`, it waits
-   * for a store that is down.
-   */
-  async restore(taskId: string, given?: Snapshot, signal?: AbortSignal): Promise<void> {
-    const snapshot = given && "id" in given ? given : await this.recordsOf(taskId).snapshot();
+  /** Makes this home's folder be the last good snapshot. With a `signal`, it waits for a store that is down. */
+  async restore(taskId: string, signal?: AbortSignal): Promise<void> {
+    const snapshot = await this.recordsOf(taskId).snapshot();
     const { id, basis, written } = snapshot;
     const files = this.filesOf(taskId);
     const { root, workspace } = files.dirs;

@@ -166,7 +166,13 @@ export const fileSchema = z.strictObject({
   ...chatSections,
   browser: section(browserSchema),
   approvals: section(table({ allow: rules, ask: rules, deny: rules })),
-  cluster: section(table({ lease_seconds: z.number().min(3).max(3600), drain_seconds: z.number().min(0).max(86_400) })),
+  cluster: section(
+    table({
+      lease_seconds: z.number().min(3).max(3600),
+      drain_seconds: z.number().min(0).max(86_400),
+      keep_folders_hours: z.number().min(0).max(87_600),
+    }),
+  ),
   retention: section(retentionSchema),
   webhooks: section(table({ secret: text, secret_env: text })),
   limits: section(

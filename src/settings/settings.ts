@@ -63,8 +63,8 @@ export interface Settings extends ModelsSettings {
   databaseUrl?: string;
   /** Where a cluster keeps its files. Default: in its database. */
   s3?: S3Settings;
-  /** How long a host may be silent before it loses its tasks, and how long SIGTERM waits for what is under way. */
-  cluster: { leaseSeconds: number; drainSeconds: number };
+  /** How long a host may be silent, how long SIGTERM waits for what is under way, and how long ended tasks' folders stay. */
+  cluster: { leaseSeconds: number; drainSeconds: number; keepFoldersHours: number };
   temporal: { address?: string; program?: string; port?: number; uiPort?: number; uiUrl?: string };
   sandbox: SandboxSettings;
   network: NetworkSettings;
@@ -174,6 +174,7 @@ export function loadSettings(environment: Environment = process.env, toml?: stri
       leaseSeconds: file.values.cluster.lease_seconds ?? 30,
       // A single machine's commands outlive the worker, and nobody else could do the work meanwhile.
       drainSeconds: file.values.cluster.drain_seconds ?? (isCluster ? 20 : 0),
+      keepFoldersHours: file.values.cluster.keep_folders_hours ?? 24,
     },
     temporal: {
       address: env("TEMPORAL_ADDRESS"),

@@ -38,8 +38,12 @@ export class HostLease {
       .execute();
   }
 
-  async release(): Promise<void> {
-    await this.access.db.deleteFrom("host_leases").where("worker", "=", this.worker).execute();
+  /** True if it was the last of the host's workers. */
+  async release(): Promise<boolean> {
+    const { db } = this.access;
+    await db.deleteFrom("host_leases").where("worker", "=", this.worker).execute();
+    const others = db.selectFrom("host_leases").select("worker").where("host", "=", this.host);
+    return !(await others.where("expires_at", ">", NOW).executeTakeFirst());
   }
 
   /** Drops what workers that were killed long ago have left. */
@@ -49,7 +53,7 @@ export class HostLease {
   }
 
   /**
-   * An outage of the database or of Temporal lets every lease run out. So only a worker that has itself been renewing
+   * An outage of the database or of Temporal lets every lease run out, and an upgrade ends them all. So only a worker that has itself been renewing
    * for a whole lease calls another host dead: by then, that one has had the same chance.
    */
   async standingOf(host: string, { db }: Access = this.access): Promise<Standing> {
@@ -60,7 +64,6 @@ export class HostLease {
       .where((eb) => eb("host", "=", host).or("worker", "=", this.worker))
       .execute();
     const theirs = leases.filter((lease) => lease.host === host);
-    if (theirs.length === 0) return "dead";
     if (theirs.some(({ now, renewed_at }) => now - renewed_at < 2 * this.renewalMs)) return "alive";
     const own = leases.find(({ worker }) => worker === this.worker);
     const isSteady = own && own.now - own.renewed_at < this.gapMs && own.now - own.steady_since >= this.lengthMs;

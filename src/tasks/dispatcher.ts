@@ -1,8 +1,9 @@
 // Keeps Temporal and the journal in step: workflows hear of inbox rows, and the journal hears of workflows that were
 // stopped from outside.
 
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../computer/repeat.js";
 import { TaskFiles } from "../computer/task-files.js";
+import { Turns } from "../computer/turns.js";
 import { isGone, isOutage, messageOf, rootCause, unlessGone } from "../core/errors.js";
 import { type EndStatus, hasEnded, TASK_STATUSES } from "../core/task.js";
 import type { TaskRecord } from "../core/task-record.js";
@@ -18,7 +19,7 @@ const OPEN_STATUSES = TASK_STATUSES.filter((status) => !hasEnded(status));
 export const isBeingCancelled = ({ state }: TaskRecord) => state.cancelRow !== undefined;
 
 export class Dispatcher {
-  private readonly deliveries = new Map<string, Promise<boolean>>();
+  private readonly deliveries = new Turns();
   private hasLookedForRoom = false;
   private admission = Promise.resolve();
   private nextAdmission?: Promise<void>;
@@ -52,18 +53,15 @@ export class Dispatcher {
   /** False if it failed. */
   private inTurn(taskId: string, isDue: (task: TaskRecord) => boolean): Promise<boolean> {
     // One at a time, so that each finds what the one before it has delivered.
-    const delivery = (this.deliveries.get(taskId) ?? Promise.resolve())
-      .then(() => this.deliverNow(taskId, isDue))
+    return this.deliveries
+      .take(taskId, () => this.deliverNow(taskId, isDue))
       .then(
         () => true,
         (error) => {
           this.complain(error, taskId);
           return isGone(error);
         },
-      )
-      .finally(() => this.deliveries.get(taskId) === delivery && this.deliveries.delete(taskId));
-    this.deliveries.set(taskId, delivery);
-    return delivery;
+      );
   }
 
   /** Ends a task without its workflow's help, if it still `isDue`. */
@@ -102,10 +100,7 @@ export class Dispatcher {
   }
 
   private async repeat(signal: AbortSignal, sweep: () => Promise<void>): Promise<void> {
-    while (!signal.aborted) {
-      await sweep().catch((error) => signal.aborted || this.complain(error));
-      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
-    }
+    await repeatUntil(signal, SWEEP_MS, () => sweep().catch((error) => signal.aborted || this.complain(error)));
   }
 
   /** Once the disk has room again, lets the tasks go on that waited for it. */

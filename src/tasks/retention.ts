@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../computer/repeat.js";
 import { messageOf } from "../core/errors.js";
 import { hasEnded } from "../core/task.js";
 import { AlertStore } from "../store/alerts.js";
@@ -31,11 +31,10 @@ export async function sweepRetention({ home, tasks }: Services, signal: AbortSig
     Math.max((Math.min(tasksDays, snapshotsDays) * DAY_MS) / 10, SHORTEST_PAUSE_MS),
     LONGEST_PAUSE_MS,
   );
-  while (!signal.aborted) {
+  await repeatUntil(signal, pause, async () => {
     await expire(tasksDays, (id) => tasks.remove(id)).catch(complain);
     await expire(snapshotsDays, (id) => home.files.removeSnapshots(id)).catch(complain);
     const unheardSince = Date.now() - Math.max(tasksDays, LEAST_ALERT_DAYS) * DAY_MS;
     if (unheardSince > 0) await new AlertStore(journal.access).forget(new Date(unheardSince)).catch(complain);
-    await sleep(pause, undefined, { signal }).catch(() => {});
-  }
+  });
 }

@@ -1,5 +1,6 @@
 // Hands the events that the journal marked for a webhook over to Temporal.
 import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../computer/repeat.js";
 import { isOutage, messageOf, rootCause } from "../core/errors.js";
 import type { Delivery } from "../core/webhook.js";
 import type { WebhookWorkflows } from "../temporal/webhooks.js";
@@ -22,10 +23,7 @@ export class WebhookOutbox {
   async sweepUntil(signal: AbortSignal): Promise<void> {
     // A task that ends or begins to wait gives up its place. The timer finds what other processes did.
     const stopWatching = this.home.journal.onVacancy(() => void this.sweep(signal));
-    while (!signal.aborted) {
-      await this.sweep(signal);
-      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
-    }
+    await repeatUntil(signal, SWEEP_MS, () => this.sweep(signal));
     stopWatching();
   }
 

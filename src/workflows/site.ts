@@ -11,7 +11,9 @@ import type { Activities } from "../core/protocol.js";
 import { optionsFor } from "./activities.js";
 
 /** How long a call may lie on a host's queue before the workflow asks whether that host still lives. */
-const PICK_UP_TIMEOUT = "3s";
+const pickUpTimeout = (resends: number) => (resends < QUICK_RESENDS ? "3s" : "60s");
+/** A host that lives and still takes nothing up is full, and each resend adds to the workflow's history. */
+const QUICK_RESENDS = 20;
 /** A frozen worker's open polls would each swallow one of Temporal's own retries. */
 const MISSED_HEARTBEAT = "TemporalTimeout:Heartbeat";
 
@@ -59,7 +61,7 @@ async function sendTo(
   const onHost = proxyActivities<Untyped>({
     ...options,
     taskQueue: queue,
-    scheduleToStartTimeout: PICK_UP_TIMEOUT,
+    scheduleToStartTimeout: pickUpTimeout(call.resends),
     retry: { ...options.retry, nonRetryableErrorTypes: [MISSED_HEARTBEAT] },
   });
   try {

@@ -252,11 +252,66 @@ describe.runIf(hasPostgres())("the hosts of a cluster", () => {
       await body.close();
       expect((await request).ok).toBe(true);
       expect((await leaving.server.done).code).toBe(0);
+      expect(await processesWith(join(leaving.home, "tasks", id, "jobs"))).toEqual([]);
       await b.restart();
       await server.ended(id);
       expect(of("root")[1].results[0]).toMatch(CUT_OFF);
       expect(of("root")[1].last).toContain("Last words.");
     });
+
+    test("of every worker, as for an upgrade, moves nothing to the first that is back", async () => {
+      const { id, of } = await server.submit({ root: [bash("export X=set"), ask("Which?"), bash("echo $X"), "Done."] });
+      const item = await server.pending(id);
+      b.server.child.kill("SIGTERM");
+      await b.server.done;
+      await server.client.answer(id, item.id, "That one.");
+      await restart(a, settings(600));
+      const workflow = (await server.temporal()).workflow.getHandle(id);
+      await until("the first to be asked where the task belongs", async () =>
+        (await workflow.describe()).raw.pendingActivities.some(
+          ({ activityType, lastHeartbeatTime }) => activityType.name === "place" && lastHeartbeatTime,
+        ),
+      );
+      await b.restart();
+      await server.ended(id);
+      expect([of("root")[3].last, await movesOf(id)]).toEqual(["set\n[exit code 0]", []]);
+      await a.kill();
+    });
+  });
+
+  test("a task whose workspace cannot be saved is told so, and does not complete until it is", async () => {
+    const spoil = bash("rm -rf ../snapshots/drafts; mkdir -p ../snapshots; touch ../snapshots/drafts; echo 1 > made");
+    const { id, of } = await server.submit({ root: [spoil, "Done.", bash("rm ../snapshots/drafts"), "Done now."] });
+    expect(await server.ended(id)).toMatchObject({
+      status: "blocked",
+      reason: expect.stringContaining("The workspace could not be saved"),
+    });
+    expect(of("root")[1].last).toContain("could not be saved");
+    await server.client.send(id, "Put it right.");
+    await server.until(id, ({ status }) => status === "completed");
+    expect(of("root")[3].last).not.toContain("could not be saved");
+    expect(await (await server.fetch(`/v1/tasks/${id}/files/made`)).text()).toBe("1\n");
+  });
+
+  test("a host frees the folders of tasks that ended long ago, and their files come back for a follow-up", async () => {
+    const done = await server.submit({ root: [bash("echo kept > kept"), "Done.", bash("cat kept"), "Again."] });
+    const cancelled = await server.submit({
+      root: [bash(`${held("late")} > late`, { background: true }), ask("Which?")],
+    });
+    const open = await server.submit({ root: [bash("true"), ask("Which?")] });
+    await Promise.all([server.ended(done.id), server.pending(cancelled.id), server.pending(open.id)]);
+    release("late");
+    await stopped(cancelled.id, b);
+    await server.client.cancel(cancelled.id);
+    await server.ended(cancelled.id);
+    await b.kill();
+    await restart(b, settings(LEASE_SECONDS).replace("[cluster]", "[cluster]\nkeep_folders_hours = 0"));
+    await until("the folders to go", () => [done, cancelled].every(({ id }) => !existsSync(b.path(id))));
+    expect(existsSync(b.path(open.id))).toBe(true);
+    expect(await (await server.fetch(`/v1/tasks/${cancelled.id}/files/late`)).text()).toBe("late\n");
+    await server.client.send(done.id, "Look again.");
+    await server.until(done.id, ({ answer }) => answer === "Again.");
+    expect(done.of("root")[3].last).toBe("kept\n[exit code 0]");
   });
 
   test("a host stops the jobs of a task that is deleted on another machine", async () => {

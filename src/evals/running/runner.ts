@@ -1,6 +1,6 @@
 // Takes evaluations forward. Each look starts from the journal, so it makes no difference when the last one was cut off.
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../../computer/repeat.js";
 import { TaskFiles } from "../../computer/task-files.js";
 import { callKey } from "../../core/entries.js";
 import { isGone, isOutage, messageOf, Refusal, rootCause, unlessGone, unlessOver } from "../../core/errors.js";
@@ -63,11 +63,10 @@ export class EvaluationRunner {
     };
     // A task that ends or begins to wait gives up its place. The timer finds what other processes did.
     const stopWatching = this.home.journal.onVacancy(lookAtAll);
-    while (!signal.aborted) {
+    await repeatUntil(signal, SWEEP_MS, async () => {
       this.open = new Set(await this.store.openIds().catch((error) => this.complain(error)));
       lookAtAll();
-      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
-    }
+    });
     stopWatching();
     // Another server has the sweep now. This one can still stop an evaluation.
     if (this.home.journal.isShared) this.serving = undefined;

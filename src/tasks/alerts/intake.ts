@@ -1,6 +1,6 @@
 // Alerts are stored first, and then given to tasks as the caps allow. What a crash or a cap left, a sweep takes up.
 
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../../computer/repeat.js";
 import type { Alert, AlertReceipt } from "../../core/alerts.js";
 import { messageOf, Refusal, unlessGone } from "../../core/errors.js";
 import { count } from "../../core/text.js";
@@ -59,10 +59,7 @@ export class AlertIntake {
     // Better known now than at the first alert.
     for (const { task } of [...this.home.settings.alerts.rules, this.home.settings.alerts.otherwise])
       await checkRequest(this.home, { ...task, prompt: "" }).catch((error) => this.complain(error));
-    while (!signal.aborted) {
-      await this.sweep().catch((error) => signal.aborted || this.complain(error));
-      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
-    }
+    await repeatUntil(signal, SWEEP_MS, () => this.sweep().catch((error) => signal.aborted || this.complain(error)));
   }
 
   private async sweep(): Promise<void> {

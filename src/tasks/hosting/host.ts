@@ -93,7 +93,7 @@ export class Host {
     const { taskId, epoch } = claim;
     try {
       await folders.stopWork(taskId);
-      await files.restore(taskId, undefined, signal);
+      await files.restore(taskId, signal);
       await folders.mark(taskId, epoch);
     } catch (error) {
       if (signal.aborted || isDiskFull(error) || isOutage(error)) throw error;

@@ -21,7 +21,14 @@ export async function joinCluster(
   const lease = new HostLease(journal.access, hostId, settings.cluster.leaseSeconds * 1000);
   await lease.renew();
   const stopping = new AbortController();
-  const upkeep = new Upkeep(journal, lease, folders, log);
+  const upkeep = new Upkeep({
+    journal,
+    lease,
+    folders,
+    files,
+    log,
+    keepMs: settings.cluster.keepFoldersHours * 3600_000,
+  });
   const renewing = upkeep.renewUntil(stopping.signal, reachTemporal);
   void upkeep.sweepUntil(stopping.signal);
   return {
@@ -31,7 +38,12 @@ export async function joinCluster(
       if (keepsLease) return;
       // A renewal that is under way would bring the lease back.
       await renewing;
-      await lease.release().catch((error) => log.warn(`The host's lease could not be given up: ${messageOf(error)}`));
+      try {
+        // Their tasks are about to move, and nobody would be left to watch or stop them.
+        if (await lease.release()) await Promise.all((await folders.taskIds(true)).map((id) => folders.stopWork(id)));
+      } catch (error) {
+        log.warn(`The host could not hand its tasks over: ${messageOf(error)}`);
+      }
     },
   };
 }

@@ -89,7 +89,11 @@ function lenientSchema(parameters: JsonObject): z.ZodType<JsonObject> {
 }
 
 async function callTool(session: Session, { name, needsTask }: RemoteTool, args: JsonObject, context: ToolContext) {
-  const send = () => session.request("tools/call", { name, arguments: args, ...(needsTask && { task: {} }) }, context);
+  const send = async () => {
+    // Opening the session, or a person's visit, may have taken long enough for the task to move.
+    await context.confirm?.();
+    return session.request("tools/call", { name, arguments: args, ...(needsTask && { task: {} }) }, context);
+  };
   const result = await send().catch(async (error) => {
     // The server has done nothing, and wants the person to visit its pages first.
     if (!(error instanceof McpError) || error.code !== ErrorCode.UrlElicitationRequired) throw error;
