@@ -1,10 +1,10 @@
 // Puts the parts together, in the three ways in which Tenax runs.
 
-import { setTimeout as sleep } from "node:timers/promises";
 import { SessionClient } from "./client/session.js";
 import { Transport } from "./client/transport.js";
 import { chooseComputer } from "./computer/choose.js";
 import type { Computer } from "./computer/computer.js";
+import { waitAtMost } from "./core/time-limit.js";
 import { Sites } from "./evals/running/sites.js";
 import { tidyFiles } from "./files/tidy.js";
 import { listen } from "./server/listen.js";
@@ -124,7 +124,7 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
         say("A webhook has not been delivered yet. It is tried again when Tenax next runs.");
       settings.home.removeNote("server");
       stopping.abort();
-      await Promise.race([sweeping, sleep(500, undefined, { ref: false })]);
+      await waitAtMost(500, sweeping);
     });
     return {
       broken: new Promise(() => {}),
@@ -196,7 +196,7 @@ async function work(
 ) {
   const { startWorker } = await import("./worker.js");
   const worker = await startWorker(home, temporal, computer, webhookKey);
-  teardown.add(() => Promise.race([worker.stop(), sleep(WORKER_STOP_MS, undefined, { ref: false })]));
+  teardown.add(() => waitAtMost(WORKER_STOP_MS, worker.stop()));
   const broken = new Promise((resolve) => worker.done.catch(resolve));
   const sandbox = { kind: computer.kind, asksFirst: computer.asksFirst };
   return { running: { sandbox, broken, drain: worker.drain }, models: worker.models };

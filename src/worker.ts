@@ -42,6 +42,8 @@ export const WORKER_TUNING = {
   maxCachedWorkflows: 100,
   // Activities mostly wait, for a model or a command.
   maxConcurrentActivityTaskExecutions: 500,
+  // The SDK's 5 s pass while a machine is frozen, and Node aborts when it cuts a workflow's code short. Not in its types.
+  isolateExecutionTimeout: "1 day",
 } as const;
 
 const HEARTBEAT_MS = 500;
@@ -170,6 +172,9 @@ function activitiesBesideTasks(home: OpenHome, webhookKey: Buffer): ScheduleActi
   };
 }
 
+/** A task that fails says so itself, and a host's own queue has only activities. */
+const EXPECTED = /^Workflow failed$|^No workflows registered/;
+
 let isInstalled = false;
 
 /** A process has one runtime, which logs to the first worker's log, unless the program around Tenax has made it. */
@@ -177,8 +182,7 @@ function installRuntime(log: Log): void {
   if (isInstalled) return;
   isInstalled = true;
   const write: Logger["log"] = (level, message, { error, ...meta } = {}) => {
-    // A task that fails says so itself.
-    const method = message === "Workflow failed" ? "info" : (level.toLowerCase() as Lowercase<typeof level>);
+    const method = EXPECTED.test(message) ? "info" : (level.toLowerCase() as Lowercase<typeof level>);
     log[method]({ taskId: taskIdIn(String(meta.workflowId)), ...meta, error: error && messageOf(error) }, message);
   };
   const options: RuntimeOptions = {

@@ -2,10 +2,10 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/errors.js";
 import { destinationOf } from "../core/hosts.js";
 import type { TaskNetwork } from "../core/task.js";
+import { waitAtMost } from "../core/time-limit.js";
 import type { NetworkSettings } from "../settings/network.js";
 import { VERSION } from "../settings/version.js";
 import { Blocked, Egress } from "./egress.js";
@@ -39,7 +39,7 @@ export class WebhookEndpoint {
       () => undefined,
       (error) => (error instanceof Blocked ? error.message : undefined),
     );
-    return Promise.race([checked, sleep(LOOKUP_MS, undefined, { ref: false })]);
+    return waitAtMost(LOOKUP_MS, checked);
   }
 
   /** Nothing if the receiver took it. */

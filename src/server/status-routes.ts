@@ -1,8 +1,9 @@
 // What an operator's tools ask, with no token: /healthz and /metrics.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { createRoute, type OpenAPIHono } from "@hono/zod-openapi";
 import { matchedRoutes } from "hono/route";
 import { z } from "zod";
+import { waitAtMost } from "../core/time-limit.js";
 import { VERSION } from "../settings/version.js";
 import { CensusTaker } from "../store/census.js";
 import type { Journal } from "../store/journal.js";
@@ -83,11 +84,12 @@ function healthOf(service: string, journal: Journal): () => Promise<Response> {
 function probe<T>(look: () => Promise<T>): () => Promise<T | undefined> {
   let underWay: Promise<T | undefined> | undefined;
   return () => {
-    underWay ??= Promise.race([look().catch(() => undefined), sleep(PATIENCE_MS, undefined, { ref: false })]).finally(
-      () => {
-        underWay = undefined;
-      },
-    );
+    underWay ??= waitAtMost(
+      PATIENCE_MS,
+      look().catch(() => undefined),
+    ).finally(() => {
+      underWay = undefined;
+    });
     return underWay;
   };
 }

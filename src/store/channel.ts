@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/errors.js";
+import { waitAtMost } from "../core/time-limit.js";
 import type { Connections, Session } from "./postgres-pool.js";
 
 /** A payload may have 7,999 bytes, and a character takes up to four. */
@@ -50,7 +51,7 @@ export class Channel<Topic extends string> {
   async close(): Promise<void> {
     this.isClosed = true;
     this.rouse();
-    await Promise.race([this.running, sleep(CLOSE_MS, undefined, { ref: false })]);
+    await waitAtMost(CLOSE_MS, this.running);
   }
 
   private async run(): Promise<void> {

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { codeOf, messageOf, Unavailable } from "../core/errors.js";
+import { waitAtMost } from "../core/time-limit.js";
 
 /** `slow` is for a migration or a copy, whose statements may take any time. */
 export type Pace = "brisk" | "slow";
@@ -83,7 +84,7 @@ export class Connections {
   async close(): Promise<void> {
     if (this.isClosed) return;
     this.isClosed = true;
-    await Promise.race([this.pool.end(), sleep(1000, undefined, { ref: false })]);
+    await waitAtMost(1000, this.pool.end());
     for (const client of this.clients) cut(client);
   }
 

@@ -6,6 +6,7 @@ import { type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/call
 import { messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
 import { type NewSchedule, SCHEDULE_LABEL, type Schedule } from "../core/schedule.js";
 import { hasEnded, type NewTask } from "../core/task.js";
+import { waitAtMost } from "../core/time-limit.js";
 import { checkedZone } from "../core/zones.js";
 import type { ScheduleClocks } from "../temporal/schedules.js";
 import { checkRequest } from "./create.js";
@@ -229,7 +230,7 @@ export class ScheduleService {
   }
 
   private syncSoon(id: string): Promise<void> {
-    return Promise.race([this.sync(id), sleep(SYNC_MS, undefined, { ref: false })]);
+    return waitAtMost(SYNC_MS, this.sync(id));
   }
 
   /** Makes Temporal's clock follow the stored schedule. If that fails, a sweep tries again. */

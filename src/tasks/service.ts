@@ -6,6 +6,7 @@ import type { EventQuery, StoredEvent, StreamedEvent } from "../core/events.js";
 import type { StepControl } from "../core/steering.js";
 import { type FileInfo, hasEnded, type Mark, type NewTask, type Resolution, type Task } from "../core/task.js";
 import { publicTask, type TaskRecord } from "../core/task-record.js";
+import { waitAtMost } from "../core/time-limit.js";
 import { noSuchTask, type TaskFilter } from "../store/reader.js";
 import type { TaskChange } from "../store/task-change.js";
 import {
@@ -220,7 +221,7 @@ export class TaskService {
   }
 
   private deliver(id: string): Promise<void> {
-    return Promise.race([this.dispatcher.deliver(id), sleep(DELIVERY_MS, undefined, { ref: false })]);
+    return waitAtMost(DELIVERY_MS, this.dispatcher.deliver(id));
   }
 
   private present(task: TaskRecord): Task {

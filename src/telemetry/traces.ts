@@ -1,5 +1,5 @@
 // Sends spans over OTLP, in batches and off every task's path.
-import { setTimeout as sleep } from "node:timers/promises";
+
 import { type Attributes, type Context, ROOT_CONTEXT, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import {
@@ -18,6 +18,7 @@ import {
 import { codeOf, messageOf } from "../core/errors.js";
 import { type Redact, redactedJson } from "../core/secrets.js";
 import { clip } from "../core/text.js";
+import { waitAtMost } from "../core/time-limit.js";
 import type { StoredChange, Work } from "../core/work.js";
 import type { Log } from "../settings/log.js";
 import type { TracingSettings } from "../settings/tracing.js";
@@ -71,7 +72,10 @@ export class Traces implements Observer {
   }
 
   async close(): Promise<void> {
-    await Promise.race([this.provider.shutdown().catch(() => {}), sleep(LAST_FLUSH_MS, undefined, { ref: false })]);
+    await waitAtMost(
+      LAST_FLUSH_MS,
+      this.provider.shutdown().catch(() => {}),
+    );
   }
 
   private send({ operation, subject, kind, work, startedAt, endedAt, error, attributes, content }: SpanDraft): void {

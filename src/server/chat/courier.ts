@@ -7,6 +7,7 @@ import { Turns } from "../../computer/turns.js";
 import { ROOT_THREAD } from "../../core/entries.js";
 import { isGone, messageOf, Refusal } from "../../core/errors.js";
 import { oneLine } from "../../core/text.js";
+import { waitAtMost } from "../../core/time-limit.js";
 import { ChatLinks, type Link } from "../../store/chat-links.js";
 import { ChatReceipts } from "../../store/chat-receipts.js";
 import { MAX_BYTES_OUT } from "./attachments.js";
@@ -62,7 +63,7 @@ export class Courier {
         await this.until(Date.now() + POLL_MS);
       }
       // What is on its way is noted as sent, or it would be sent again.
-      await Promise.race([Promise.all(lanes.values()), sleep(LAST_MS, undefined, { ref: false })]);
+      await waitAtMost(LAST_MS, Promise.all(lanes.values()));
     } finally {
       this.isOver = true;
       for (const stop of this.watching.values()) stop();

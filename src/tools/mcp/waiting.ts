@@ -1,10 +1,9 @@
+import { waitAtMost } from "../../core/time-limit.js";
+
 /** Waits for `work`, but no longer than `ms`. It throws what `work` throws in that time. */
-export function isOverWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
-  let timer: NodeJS.Timeout;
-  const late = new Promise<boolean>((resolve) => {
-    timer = setTimeout(resolve, ms, false);
-  });
-  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
+export async function isOverWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
+  const isOver = work.then(() => true);
+  return (await waitAtMost(ms, isOver)) ?? false;
 }
 
 /** Stops waiting when the signal fires. The work goes on, for others who wait for it. */
