@@ -6,7 +6,7 @@ import { TenaxClient } from "../client.js";
 import { SetupError } from "../core/errors.js";
 import { HomeInUse } from "../settings/home.js";
 import { describeModel } from "../settings/models.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { noModelAdvice, type Settings } from "../settings/settings.js";
 import { type Address, findAddress, isAlive, isTenax, PATIENCE_MS } from "./find-server.js";
 import { progressColors, say } from "./terminal.js";
 
@@ -20,6 +20,8 @@ export interface Connection {
   address: Address;
   /** `found`: a server of its own. `own`: one inside this process, until it is `handed over`. `offline`: the journal, with no worker. */
   kind: "found" | "own" | "handed over" | "offline";
+  /** An `own` server makes way for `tenax serve` only from then on, since a first request cannot be picked up again. */
+  allowHandOver?(): void;
   close(): Promise<void>;
 }
 
@@ -39,21 +41,8 @@ export async function connectOrServe(settings: Settings, beforeStart = () => {})
     const found = await findServer(settings);
     if (found) return found;
     beforeStart();
-    const { startServer } = await import("../app.js");
     try {
-      const server = { ...settings.server, port: settings.server.port ?? 0 };
-      const { url, token, stop } = await startServer(
-        { ...settings, server },
-        { logTo: "file", say, isTemporary: true },
-      );
-      for (const notice of settings.notices) say(notice);
-      const address = { url, token: server.token ?? token };
-      const connection: Connection = { kind: "own", address, client: new TenaxClient(address), close: stop };
-      process.once("SIGUSR2", () => {
-        connection.kind = "handed over";
-        void stop();
-      });
-      return connection;
+      return await serveTemporarily(settings);
     } catch (error) {
       // Another command may have started its server in the same moment.
       const mayClear = error instanceof HomeInUse || (await findServer(settings));
@@ -62,13 +51,40 @@ export async function connectOrServe(settings: Settings, beforeStart = () => {})
   }
 }
 
+async function serveTemporarily(settings: Settings): Promise<Connection> {
+  const { startServer } = await import("../app.js");
+  const server = { ...settings.server, port: settings.server.port ?? 0 };
+  // The signal may come as soon as the server answers, and would end a process that does not listen for it.
+  let onSignal = () => {};
+  const askedToMakeWay = new Promise<void>((resolve) => {
+    onSignal = resolve;
+  });
+  process.once("SIGUSR2", onSignal);
+  const { url, token, stop } = await startServer(
+    { ...settings, server },
+    { logTo: "file", say, isTemporary: true },
+  ).catch((error) => {
+    process.off("SIGUSR2", onSignal);
+    throw error;
+  });
+  for (const notice of settings.notices) say(notice);
+  const address = { url, token: server.token ?? token };
+  const connection: Connection = { kind: "own", address, client: new TenaxClient(address), close: stop };
+  connection.allowHandOver = () =>
+    void askedToMakeWay.then(() => {
+      connection.kind = "handed over";
+      return stop();
+    });
+  return connection;
+}
+
 /** For a command that starts new work. With `detach`, the work goes on after the command. */
 export async function connectToRun(
   settings: Settings,
   { detach, namesModel }: { detach?: boolean; namesModel: boolean },
 ): Promise<Connection> {
   const connection = await (detach ? connectOrSpawn : connectOrServe)(settings, () => {
-    if (settings.models.length === 0) throw new SetupError(NO_MODEL_ADVICE);
+    if (settings.models.length === 0) throw new SetupError(noModelAdvice(settings));
   });
   warnOfStaleServer(settings, namesModel);
   return connection;
@@ -89,7 +105,9 @@ export async function reconnect(settings: Settings, lost: Connection): Promise<C
   await lost.close();
   const deadline = Date.now() + (lost.kind === "handed over" ? HAND_OVER_MS : RESTART_MS);
   while (Date.now() < deadline && !(await findServer(settings))) await sleep(100);
-  return connectOrServe(settings);
+  const connection = await connectOrServe(settings);
+  connection.allowHandOver?.();
+  return connection;
 }
 
 /** For a task that is to run on after this command has ended. */
@@ -124,7 +142,25 @@ async function connectOrSpawn(settings: Settings, beforeStart: () => void): Prom
 }
 
 /** Makes way for `tenax serve`: a server inside another command steps down, and a lasting one is an error. */
-export async function takeOverHome({ home, temporal }: Settings): Promise<void> {
+export async function takingOverHome<T>(settings: Settings, start: () => Promise<T>): Promise<T> {
+  await takeOverHome(settings);
+  return start().catch(async (error) => {
+    if (!(await hasTemporaryServerCome(settings, error))) throw error;
+    await takeOverHome(settings);
+    return start();
+  });
+}
+
+/** A command whose server was killed starts one of its own, which holds the port and the home before it has a note. */
+async function hasTemporaryServerCome({ home, server }: Settings, refusal: unknown): Promise<boolean> {
+  const liveNote = () => [home.readNote("server")].find((note) => note && isAlive(note.pid));
+  if (refusal instanceof HomeInUse) {
+    for (const deadline = Date.now() + HAND_OVER_MS; !liveNote() && Date.now() < deadline; ) await sleep(100);
+  } else if (server.port) await isTenax(`http://127.0.0.1:${server.port}`);
+  return liveNote()?.isTemporary === true;
+}
+
+async function takeOverHome({ home, temporal }: Settings): Promise<void> {
   const note = home.readNote("server");
   if (!note || !isAlive(note.pid) || !(await isTenax(note.url, note.pid))) return;
   if (!note.isTemporary && temporal.address) return;

@@ -27,6 +27,7 @@ export class EvaluationFollower {
       const evaluation = await find(this.connection);
       const { id, status } = evaluation;
       if (status !== "running") return evaluation;
+      this.connection.allowHandOver?.();
       say(describeHeading(colors, evaluation));
       const end = await Promise.race([this.untilOver(id), interrupted]);
       this.isLeaving = true;

@@ -9,6 +9,8 @@ import { askInPlace, describePending, howToAnswer } from "./prompts.js";
 import { progressColors as colors, print, printable, printJson, say } from "./terminal.js";
 import { describeEnding } from "./views.js";
 
+const QUEUED_MS = 5000;
+
 export interface FollowOptions {
   json?: boolean;
   /** With no terminal to ask in, leave instead of waiting for someone to answer from elsewhere. */
@@ -30,6 +32,8 @@ export class Follower {
   /** Gives the exit code, and closes the connection. */
   async follow(): Promise<number> {
     const interrupted = onInterrupt();
+    this.connection.allowHandOver?.();
+    const wondering = setTimeout(() => this.explainQueue().catch(() => {}), QUEUED_MS);
     try {
       const task = await Promise.race([this.untilOver(), interrupted]);
       this.progress.clearLive();
@@ -41,8 +45,14 @@ export class Follower {
       this.isLeaving = true;
       return task;
     } finally {
+      clearTimeout(wondering);
       await this.connection.close();
     }
+  }
+
+  private async explainQueue(): Promise<void> {
+    if ((await this.connection.client.get(this.taskId)).status !== "queued") return;
+    say(colors.dim("It is still queued: no worker is running, or limits.running_tasks are at work already."));
   }
 
   private async untilOver(): Promise<Task> {

@@ -15,6 +15,7 @@ export async function serveMcp(settings: Settings, { tools }: { tools?: boolean 
   // Each project gets its own workspace and shell.
   const query = tools ? `?${new URLSearchParams({ tools: "all", workspace: process.cwd() })}` : "";
   const connection = await connectOrServe(settings);
+  connection.allowHandOver?.();
   if (connection.kind === "own")
     say("Tenax runs inside this command. Tasks halt when it ends, and go on when Tenax next runs.");
   const bridge = new Bridge(settings, connection, `/mcp${query}`);

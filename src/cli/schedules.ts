@@ -3,7 +3,7 @@ import { Refusal, SetupError } from "../core/errors.js";
 import type { Lapse, NewSchedule, Schedule } from "../core/schedule.js";
 import { count, oneLine } from "../core/text.js";
 import { checkedZone, describeTime } from "../core/zones.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { noModelAdvice, type Settings } from "../settings/settings.js";
 import { newTaskOf } from "./new-task.js";
 import type { TaskOptions } from "./task-options.js";
 import { outputColors as colors, paintStatus, print, printable, printJson, say } from "./terminal.js";
@@ -28,7 +28,7 @@ export async function add(
     else print(schedule.id);
     say(`The first run is on ${describeTime(schedule.nextRunAt ?? "", schedule.timezone)}, ${schedule.timezone} time.`);
     warnIfStopped(settings, isOffline);
-    if (isOffline && settings.models.length === 0) say(NO_MODEL_ADVICE);
+    if (isOffline && settings.models.length === 0) say(noModelAdvice(settings));
   });
 }
 

@@ -2,14 +2,13 @@ import { once } from "node:events";
 import { type Running, startLoneWorker, startServer } from "../app.js";
 import { messageOf } from "../core/errors.js";
 import { describeModel } from "../settings/models.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
-import { takeOverHome } from "./connection.js";
+import { noModelAdvice, type Settings } from "../settings/settings.js";
+import { takingOverHome } from "./connection.js";
 import { codeOfSignal, EXIT, onInterrupt } from "./exit.js";
 import { print, say } from "./terminal.js";
 
 export async function serve(settings: Settings, { worker }: { worker: boolean }): Promise<number> {
-  await takeOverHome(settings);
-  const server = await startServer(settings, { worker, say });
+  const server = await takingOverHome(settings, () => startServer(settings, { worker, say }));
   const { home } = settings;
   return stayUp("Tenax is ready.", settings, server, {
     // On a full disk no link can be stored, and the page asks for the token.
@@ -26,26 +25,38 @@ export async function serve(settings: Settings, { worker }: { worker: boolean })
 
 export async function work(settings: Settings): Promise<number> {
   const worker = await startLoneWorker(settings);
-  return stayUp("The worker is ready.", settings, worker, { Metrics: worker.url && `${worker.url}/metrics` });
+  return stayUp("The worker is ready.", settings, worker, {
+    Metrics: worker.url && `${worker.url}/metrics`,
+    Temporal: settings.temporal.address,
+  });
+}
+
+function placeOf(databaseUrl: string): string {
+  const { host, pathname } = new URL(databaseUrl);
+  return `PostgreSQL at ${host}${pathname}`;
 }
 
 async function stayUp(
   heading: string,
-  { model, home, notices }: Settings,
+  settings: Settings,
   { sandbox, broken, drain, stop }: Running,
   addresses: Record<string, string | undefined>,
 ): Promise<number> {
+  const { model, home, notices, databaseUrl, temporal } = settings;
   const interrupted = onInterrupt();
   const facts = {
     ...addresses,
     Worker: sandbox ? `running, with the ${sandbox.kind} sandbox` : "none: start one with `tenax worker`",
     Model: sandbox && model && describeModel(model),
+    Database: databaseUrl
+      ? placeOf(databaseUrl)
+      : temporal.address && "this home's own, as TENAX_DATABASE_URL is not set",
     Home: home.path,
   };
   const lines = Object.entries(facts).flatMap(([name, value]) => (value ? `  ${name.padEnd(12)} ${value}` : []));
   for (const notice of notices) say(notice);
   print([heading, ...lines].join("\n"));
-  if (sandbox && !model) print(NO_MODEL_ADVICE);
+  if (sandbox && !model) print(noModelAdvice(settings));
   if (sandbox?.asksFirst) print("No sandbox works here, so each command waits for your approval. Install bubblewrap.");
 
   const code = await Promise.race([

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { codeOf, messageOf, SetupError } from "../core/errors.js";
 import { oneLine } from "../core/text.js";
 import { Home } from "../settings/home.js";
-import { type Environment, loadSettings, NO_MODEL_ADVICE } from "../settings/settings.js";
+import { type Environment, loadSettings, noModelAdvice } from "../settings/settings.js";
 import { managerOf, nameOf, serviceOf, variablesOf } from "../setup/service.js";
 import { environmentFileOf } from "../setup/service-units.js";
 import { loadWebhookKey } from "../tasks/webhooks.js";
@@ -45,7 +45,7 @@ export function install(environment: Environment, options: { print?: boolean }):
     print(`It runs only while you are logged in. To have it start with the machine:\n${listed(linger, "sudo ")}`);
   if (!wasInstalled && running && !running.isTemporary)
     print(`If Tenax still runs in this home, as process ${running.pid}, the service takes over once you stop that.`);
-  if (settings.models.length === 0) say(`${NO_MODEL_ADVICE} Then install the service again.`);
+  if (settings.models.length === 0) say(`${noModelAdvice(settings)} Then install the service again.`);
   return EXIT.ok;
 }
 

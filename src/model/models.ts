@@ -4,7 +4,7 @@ import { clearsByItself } from "../core/model-failure.js";
 import { isTurn, type Role } from "../core/roles.js";
 import type { Redact } from "../core/secrets.js";
 import { DEFAULT_MODEL, findModel, type ModelSettings, unknownModel } from "../settings/models.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { noModelAdvice, type Settings } from "../settings/settings.js";
 import { Endpoint } from "./endpoint.js";
 import { Limiter, type Rates } from "./limiter.js";
 import { LOCAL_WINDOW, LocalServer } from "./local-server.js";
@@ -73,7 +73,7 @@ export class Models {
       if (!soonest || waitOf(completion) < waitOf(soonest)) soonest = completion;
     }
     if (soonest) return { ...soonest, charges };
-    const cause = (request.model && unknownModel(this.settings.models, request.model)) || NO_MODEL_ADVICE;
+    const cause = (request.model && unknownModel(this.settings.models, request.model)) || noModelAdvice(this.settings);
     return { charges, notices: [], failure: { kind: "refused", message: `${cause} Then resume the task.` } };
   }
 

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, hostname } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parseRule, type Rules } from "../core/approval-rules.js";
 import type { Budget } from "../core/budget.js";
@@ -100,8 +100,12 @@ export interface Settings extends ModelsSettings {
 
 export const DEFAULT_PORT = 7380;
 
-export const NO_MODEL_ADVICE =
-  "No model is configured: set TENAX_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, or run `tenax init`, and start Tenax again. The Model screen of the web page sets one with no restart.";
+export function noModelAdvice({ databaseUrl }: Pick<Settings, "databaseUrl">): string {
+  const fix = "set TENAX_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, or run `tenax init`, and start Tenax again.";
+  return databaseUrl
+    ? `No model is configured on ${hostname()}: there, ${fix}`
+    : `No model is configured: ${fix} The Model screen of the web page sets one with no restart.`;
+}
 
 const OVERRULED = "llm.api_key has no effect, because OPENAI_API_KEY is set and is sent in its place.";
 const NEEDS_SNAPSHOTS = "sandbox.snapshots has no effect on a cluster, whose machines share files as snapshots.";

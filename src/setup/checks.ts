@@ -6,7 +6,7 @@ import { createRedactor } from "../core/secrets.js";
 import { Models } from "../model/models.js";
 import { createLog } from "../settings/log.js";
 import { Profiles } from "../settings/profiles.js";
-import { NO_MODEL_ADVICE, type Settings } from "../settings/settings.js";
+import { noModelAdvice, type Settings } from "../settings/settings.js";
 import { type OpenHome, openHome } from "../tasks/open-home.js";
 import { openTemporal } from "../temporal/connect.js";
 import { checkChats } from "./check-chat.js";
@@ -60,7 +60,7 @@ export async function* runChecks(
   const roster = new Profiles(settings).read();
   yield { subject: "agents", level: "ok", text: roster.profiles.map(({ name }) => name).join(", ") };
   for (const text of roster.faults) yield { subject: "agents", level: "problem", text };
-  if (!settings.model) yield { subject: "model", level: "problem", text: NO_MODEL_ADVICE };
+  if (!settings.model) yield { subject: "model", level: "problem", text: noModelAdvice(settings) };
   const models = own?.models ?? new Models(settings, redact);
   try {
     for (const { id } of settings.models) {

@@ -89,6 +89,9 @@ class Unfit extends Error {
 function adviceFor(error: unknown): string {
   if (error instanceof Unfit) return error.advice;
   const code = codeOf(error) ?? "";
+  if (/password must be a string/.test(messageOf(error))) return "Add the password to TENAX_DATABASE_URL.";
+  if (/SSL|certificate|no encryption/.test(messageOf(error)))
+    return "Correct sslmode, or sslrootcert, in TENAX_DATABASE_URL.";
   if (code.startsWith("28") || /password/.test(messageOf(error)))
     return "Correct the user and the password in TENAX_DATABASE_URL.";
   if (code === "3D000") return "Create the database, or correct its name in TENAX_DATABASE_URL.";

@@ -1,6 +1,6 @@
 /** By what gRPC, OpenSSL or Temporal said. */
 const FIXES: [cause: RegExp, fix: string][] = [
-  [/ECONNREFUSED|ENOTFOUND|Name resolution/i, "Start it, or correct TEMPORAL_ADDRESS."],
+  [/ECONNREFUSED|Connection ?refused|ENOTFOUND|Name resolution/i, "Start it, or correct TEMPORAL_ADDRESS."],
   [/UNAUTHENTICATED|PERMISSION_DENIED/, "Set TEMPORAL_API_KEY to a key that may use the namespace."],
   [/namespace.*not found/i, "Create the namespace, or correct TEMPORAL_NAMESPACE."],
   [/altnames/i, "Set TEMPORAL_TLS_SERVER_NAME to a name in its certificate."],

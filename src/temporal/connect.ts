@@ -103,7 +103,9 @@ async function connect(target: TemporalTarget): Promise<Connection> {
 
 /** Waiting for a connection ends with "the deadline has passed". Only a call fails with the reason. */
 async function askOnce({ options }: TemporalTarget): Promise<void> {
-  const connection = Connection.lazy({ ...options, interceptors: [] });
+  // A channel that is shared with the failed connection would not try again yet, and so would know no reason.
+  const channelArgs = { "grpc.use_local_subchannel_pool": 1 };
+  const connection = Connection.lazy({ ...options, channelArgs, interceptors: [] });
   await connection
     .withDeadline(Date.now() + DEADLINE_MS, () => connection.workflowService.getSystemInfo({}))
     .finally(() => connection.close());

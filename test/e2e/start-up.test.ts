@@ -3,6 +3,7 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { freePort, isListening } from "../../dist/computer/ports.js";
 import { testAlone as test } from "../support/fixtures.js";
 import { ask, bash } from "../support/scripted-model.js";
 import { awaitFile, processesWith } from "../support/tenax.js";
@@ -128,6 +129,31 @@ describe("with no server", () => {
     tenax.touch(id, "go");
     expect(await run.done).toMatchObject({ code: 0, stdout: "Done.\n" });
     expect((await tenax.run({ root: ["Still here."] })).task.status).toBe("completed");
+  });
+
+  test("serve also takes over from one that is still starting", async ({ tenax }) => {
+    const port = await freePort(0);
+    tenax.env.TENAX_PORT = String(port);
+    const run = tenax.command(["run", tenax.model.script({ root: [bash(awaitFile("go")), "Done."] }).prompt]);
+    await until("it to take the port", () => isListening(port));
+    await tenax.start();
+    const [, id] = await run.said(/Task (\S+).*bash: until/s);
+    tenax.touch(id, "go");
+    expect(await run.done).toMatchObject({ code: 0, stdout: "Done.\n" });
+    expect((await tenax.run({ root: ["Still here."] })).task.status).toBe("completed");
+  });
+
+  test.for(["worker", "serve"])("%s names the cause when nothing listens for Temporal", async (verb, { tenax }) => {
+    tenax.env.TEMPORAL_ADDRESS = `127.0.0.1:${await freePort(0)}`;
+    expect((await tenax.cli(verb)).stderr).toMatch(/refused.*Start it, or correct TEMPORAL_ADDRESS/i);
+  });
+
+  test("a run says why it may be queued, when no worker takes it up", async ({ tenax }) => {
+    await tenax.start("--no-worker");
+    const run = tenax.command(["run", tenax.model.script({ root: ["Done."] }).prompt]);
+    await run.said(/still queued/);
+    tenax.command(["worker"]);
+    expect(await run.done).toMatchObject({ code: 0, stdout: "Done.\n" });
   });
 
   test("run --detach leaves a server running, and says how to stop it", async ({ tenax }) => {

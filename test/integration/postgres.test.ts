@@ -72,6 +72,8 @@ describe.runIf(hasPostgres())("PostgreSQL", () => {
         ["mysql://a:secret-word@127.0.0.1/b", /must be a URL such as postgres:/],
         ["postgres://a:12/secret-word@127.0.0.1/b", /write # as %23/],
         [url.replace(encodeURIComponent(PASSWORD), "secret-word"), /Correct the user and the password/],
+        [url.replace(`:${encodeURIComponent(PASSWORD)}`, ""), /Add the password/],
+        [`${url}?sslmode=verify-full`, /Correct sslmode/],
         [`${url}_none`, /does not exist\)\. Create the database/],
         [down.url, /^Cannot use PostgreSQL at 127\.0\.0\.1:\d+\/tenax_\d+ .* Start it/],
         [await postgres.newDatabase("ENCODING 'LATIN1'"), /its encoding is LATIN1/],

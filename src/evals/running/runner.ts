@@ -176,7 +176,7 @@ export class EvaluationRunner {
   }
 
   private complain(error: unknown): undefined {
-    if (!isGone(error) && !this.serving?.signal.aborted)
+    if (!isGone(error) && !isOutage(error) && !this.serving?.signal.aborted)
       this.home.log.warn(`An evaluation is held up, and will be tried again: ${messageOf(rootCause(error))}`);
     return undefined;
   }

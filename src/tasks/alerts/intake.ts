@@ -2,7 +2,7 @@
 
 import { repeatUntil } from "../../computer/repeat.js";
 import type { Alert, AlertReceipt } from "../../core/alerts.js";
-import { messageOf, Refusal, unlessGone } from "../../core/errors.js";
+import { isOutage, messageOf, Refusal, unlessGone } from "../../core/errors.js";
 import { count } from "../../core/text.js";
 import { AlertStore } from "../../store/alerts.js";
 import { checkRequest } from "../create.js";
@@ -152,6 +152,8 @@ export class AlertIntake {
   }
 
   private complain(error: unknown): void {
+    // The journal tells of its own outage.
+    if (isOutage(error)) return;
     const text = `Alerts cannot start their task, and wait until they can. ${messageOf(error)}`;
     if (!this.complaints.has(text)) this.home.log.warn(text);
     this.complaints.add(text);
