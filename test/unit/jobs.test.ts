@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { act } from "../../src/activities/act.js";
 import { Boxes } from "../../src/computer/boxes.js";
 import { host } from "../../src/computer/host.js";
@@ -46,32 +46,44 @@ test("after a reboot, a command that may have started is not started", async () 
   expect(existsSync(join(machine.dirs.workspace, "ran"))).toBe(false);
 });
 
-test("a tool that may run only once is reported as unknown on a second attempt", async () => {
+/** A task at a call that may run only once, and that never returns. */
+async function callOnce(taskId) {
   const journal = await Journal.open(join(dir, "journal.db"), (text) => text);
-  const machine = await machineFor("once");
-  await journal.create("once", { agent: "general", labels: {}, budget: {}, inputs: [] });
+  onTestFinished(() => journal.close());
+  const machine = await machineFor(taskId);
+  await journal.create(taskId, { agent: "general", labels: {}, budget: {}, inputs: [] });
   const calls = [{ id: "c", name: "bash", arguments: { command: "pay" } }];
-  await journal.change("once", (change) =>
+  await journal.change(taskId, (change) =>
     change.append("root", { turn: 1, kind: "reply", position: 0, body: { calls } }),
   );
-  let runs = 0;
-  const hangs = () => new Promise(() => runs++);
+  const hangs = vi.fn(() => new Promise(() => {}));
   const { network, approvals: rules } = settings;
   const tools = [{ ...bash, replay: "once", run: hangs }];
   const given = { journal, tools, sources: [], network, rules, boxes, profiles: new Profiles(settings) };
   const telemetry = new Telemetry(createLog("silent", String), String);
-  const ref = { taskId: "once", thread: "root", turn: 1, position: 0 };
-  const attempt = () =>
+  const ref = { taskId, thread: "root", turn: 1, position: 0 };
+  const attempt = (confirm = async () => {}) =>
     act({ ...given, telemetry, models: new Models(settings, String), machine: () => machine }, ref, {
       epoch: UNPLACED_EPOCH,
       isCancelled: () => false,
+      confirm,
     });
+  return { attempt, runs: hangs.mock.calls, result: () => journal.lastEntry(ref, "result") };
+}
+
+test("a tool that may run only once is reported as unknown on a second attempt", async () => {
+  const { attempt, runs, result } = await callOnce("once");
   void attempt();
-  await until("the first run", () => runs > 0);
+  await until("the first run", () => runs.length > 0);
   await attempt();
-  expect(runs).toBe(1);
-  expect((await journal.lastEntry(ref, "result")).body.text).toContain("Outcome unknown");
-  await journal.close();
+  expect(runs).toHaveLength(1);
+  expect((await result()).body.text).toContain("Outcome unknown");
+});
+
+test("a tool that may run only once is not run by a host that has just lost the task", async () => {
+  const { attempt, runs } = await callOnce("lost");
+  await expect(attempt(() => Promise.reject(new Error("Moved")))).rejects.toThrow("Moved");
+  expect(runs).toHaveLength(0);
 });
 
 test.runIf(works("ps", "ax"))("processes can be listed without /proc", async () => {
