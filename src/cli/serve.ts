@@ -3,6 +3,7 @@ import { type Running, startLoneWorker, startServer } from "../app.js";
 import { messageOf } from "../core/errors.js";
 import { describeModel } from "../settings/models.js";
 import { noModelAdvice, type Settings } from "../settings/settings.js";
+import { placeOf } from "../store/dialect.js";
 import { takingOverHome } from "./connection.js";
 import { codeOfSignal, EXIT, onInterrupt } from "./exit.js";
 import { print, say } from "./terminal.js";
@@ -31,11 +32,6 @@ export async function work(settings: Settings): Promise<number> {
   });
 }
 
-function placeOf(databaseUrl: string): string {
-  const { host, pathname } = new URL(databaseUrl);
-  return `PostgreSQL at ${host}${pathname}`;
-}
-
 async function stayUp(
   heading: string,
   settings: Settings,
@@ -49,7 +45,7 @@ async function stayUp(
     Worker: sandbox ? `running, with the ${sandbox.kind} sandbox` : "none: start one with `tenax worker`",
     Model: sandbox && model && describeModel(model),
     Database: databaseUrl
-      ? placeOf(databaseUrl)
+      ? `PostgreSQL at ${placeOf(databaseUrl)}`
       : temporal.address && "this home's own, as TENAX_DATABASE_URL is not set",
     Home: home.path,
   };

@@ -13,3 +13,9 @@ export async function lock<Schema>(db: Kysely<Schema>, name: string): Promise<vo
   const key = createHash("sha256").update(`tenax/${name}`).digest().readBigInt64BE();
   await sql`select pg_advisory_xact_lock(${String(key)})`.execute(db);
 }
+
+/** The host, port and database, for messages. */
+export function placeOf(databaseUrl: string): string {
+  const { host, pathname } = new URL(databaseUrl);
+  return host + pathname;
+}

@@ -10,6 +10,7 @@ import { createEvaluationTables } from "./evaluation-tables.js";
 import { createFileTables } from "./file-tables.js";
 import { createHostTables } from "./host-tables.js";
 import { createMemoryTables } from "./memory-tables.js";
+import { metaOf, setMeta } from "./meta.js";
 import type { Schema } from "./schema.js";
 import { createSignInTables } from "./sign-in-tables.js";
 import { createTokenTables } from "./token-tables.js";
@@ -128,8 +129,7 @@ export async function migrate(db: Kysely<Schema>, migrations = MIGRATIONS): Prom
       .addColumn("name", "text", (column) => column.primaryKey())
       .addColumn("value", "text", required)
       .execute();
-    const row = await tx.selectFrom("meta").select("value").where("name", "=", "version").executeTakeFirst();
-    const version = Number(row?.value ?? 0);
+    const version = Number((await metaOf(tx, "version")) ?? 0);
     if (version > migrations.length) {
       const other = isPostgres(db) ? "TENAX_DATABASE_URL to another database" : "TENAX_HOME to another folder";
       throw new SetupError(
@@ -138,11 +138,6 @@ export async function migrate(db: Kysely<Schema>, migrations = MIGRATIONS): Prom
     }
     if (version === migrations.length) return;
     for (const migration of migrations.slice(version)) await migration(tx);
-    const value = String(migrations.length);
-    await tx
-      .insertInto("meta")
-      .values({ name: "version", value })
-      .onConflict((conflict) => conflict.column("name").doUpdateSet({ value }))
-      .execute();
+    await setMeta(tx, "version", String(migrations.length));
   });
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { codeOf, messageOf, Unavailable } from "../core/errors.js";
 import { waitAtMost } from "../core/time-limit.js";
+import { placeOf } from "./dialect.js";
 
 /** `slow` is for a migration or a copy, whose statements may take any time. */
 export type Pace = "brisk" | "slow";
@@ -27,7 +28,6 @@ for (const type of [INT8, NUMERIC]) types.setTypeParser(type, Number);
 const withoutNul = (value: unknown) => (typeof value === "string" ? value.replaceAll("\0", "\u2400") : value);
 
 export class Connections {
-  /** The host, port and database, for messages. */
   readonly place: string;
   private readonly config: pg.ClientConfig;
   private readonly pool: pg.Pool;
@@ -39,8 +39,7 @@ export class Connections {
     url: string,
     private readonly pace: Pace,
   ) {
-    const { host, pathname } = new URL(url);
-    this.place = host + pathname;
+    this.place = placeOf(url);
     this.config = {
       connectionString: url,
       fallback_application_name: "tenax",

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
+import { repeatUntil } from "../computer/repeat.js";
 import { Workspace } from "../computer/workspace.js";
 import { type Caller, checkMayChange, checkMayRead, scopeOf } from "../core/callers.js";
 import { messageOf, Refusal, rootCause, unlessGone } from "../core/errors.js";
@@ -165,7 +165,7 @@ export class ScheduleService {
     const complain = (error: unknown) => void (signal.aborted || this.complain(error));
     let hasListed: boolean | undefined;
     this.setsClocks = true;
-    while (!signal.aborted) {
+    await repeatUntil(signal, SWEEP_MS, async () => {
       const ids = (await this.store.ids().catch(complain)) ?? [];
       for (const id of new Set([...ids, ...this.synced.keys()])) if (!signal.aborted) await this.sync(id);
       for (const id of signal.aborted ? [] : ids) {
@@ -176,8 +176,7 @@ export class ScheduleService {
           .catch(complain);
       }
       if (!hasListed) hasListed = await this.findClocks().then(() => true, complain);
-      await sleep(SWEEP_MS, undefined, { signal }).catch(() => {});
-    }
+    });
     this.setsClocks = false;
     await this.syncing;
     this.synced.clear();
