@@ -70,6 +70,7 @@ export async function think(
     role: roleOf(ref, window),
     system: systemPrompt(promptOf(task, agent), {
       computer: boxes.computer.description,
+      tools: offer.callable.map(({ name }) => name),
       policy,
       createdAt: task.spec.createdAt,
       instructions: offer.instructions,

@@ -29,6 +29,7 @@ const CHECKPOINTS = "Checkpoints of the orders job keep failing.";
 
 test.each([
   ["flink", CHECKPOINTS],
+  ["flink", "Why is orders behind?"],
   ["flink", "订单作业积压了，延迟越来越高"],
   ["monitoring", "正在告警的有哪些，原因是什么？"],
   ["monitoring", "Which alert is firing, and why?"],
@@ -37,6 +38,16 @@ test.each([
   expect(task.used?.[0].id).toMatch(`${agent}:`);
   const tokens = tokenizer.encode(JSON.stringify(of("root")[0].body)).length;
   expect(tokens).toBeLessThan(WINDOW / 2);
+});
+
+test.each([
+  ["monitoring", false],
+  ["flink", false],
+  ["general", true],
+])("%s is told of the sandbox and its network: %s", async (agent, isTold) => {
+  const { of } = await tenax.run({ root: [terminate("blocked", "Enough.")] }, { agent, network: "none" });
+  const { content } = of("root")[0].body.messages[0];
+  expect([content.includes("Commands run"), content.includes("no network")]).toEqual([isTold, isTold]);
 });
 
 test("the runbooks are there for whoever names their collection, and for no one else", async () => {

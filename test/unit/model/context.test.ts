@@ -47,6 +47,7 @@ test("the default prompt and tools take at most 3,000 tokens, even with every ag
   await ask({
     system: systemPrompt(roster.find("general").prompt, {
       computer: "A sandbox.",
+      tools: tools.map(({ name }) => name),
       policy,
       createdAt: "2026-01-01",
       instructions: [],
