@@ -1,8 +1,10 @@
 // Results that are Tenax's own words, because the call did not reach its tool.
 
+/** How a tool begins a refusal from which there is nothing to learn. */
+export const NOT_RUN = "The call was not run";
+
 const MISNAMED = /^(?:There is no tool named "|\S+ cannot be used here\.|\S+ was not run, because)/;
-const HELD_BACK =
-  /^(?:The user denied|The user's rule|The call was not run|Outcome unknown|In this task \S+ answers from recordings)/;
+const HELD_BACK = /^(?:The user denied|The user's rule|Outcome unknown|In this task \S+ answers from recordings)/;
 
 interface Result {
   text: string;
@@ -14,4 +16,4 @@ export const wasMalformed = ({ text, isError }: Result) => isError === true && M
 
 /** Or it was denied, has no recording, or is not known to have run. */
 export const neverRan = (result: Result) =>
-  wasMalformed(result) || (result.isError === true && HELD_BACK.test(result.text));
+  wasMalformed(result) || (result.isError === true && (result.text.startsWith(NOT_RUN) || HELD_BACK.test(result.text)));

@@ -58,7 +58,6 @@ export const alerts = reading({
     const alerted = new Set(all.flatMap((each) => (each.status === "firing" ? each.labels.instancename : [])));
     const silent = monitors.filter((each) => each.status === "down" && !alerted.has(each.name)).map(({ name }) => name);
     const note = status !== "resolved" && silent.length > 0 && `Down, with no alert firing: ${listed(silent)}.`;
-    if (rows.length === 0) return { text: [head, note].filter(Boolean).join("\n") };
     const lines = rows.map((row) =>
       [
         `${row.status}, ${row.severity ?? "no severity"}: ${JSON.stringify(row.rule ?? "")}`,
@@ -93,7 +92,6 @@ export const rules = reading({
       }))
       .filter(mentions(search));
     const head = `${count(all.length, "rule")} in ${api.connection.label}.${search ? ` Matching: ${rows.length}.` : ""}`;
-    if (rows.length === 0) return { text: head };
     const lines = rows.map(
       (row) =>
         `${JSON.stringify(row.name)}${row.never_fires ? ` NEVER FIRES (${row.never_fires})` : ""}: ${row.type}, ` +

@@ -40,7 +40,11 @@ export const current = reading({
     const all = await monitorsOf(api);
     const app = type && (await findType(api, type));
     const monitors = (monitor ? findMonitors(all, monitor) : all).filter((each) => !app || each.app === app);
-    if (monitors.length === 0) return { text: `${api.connection.label} has no such monitor, so there is no data.` };
+    const about = ["current", metric, monitor, app];
+    if (monitors.length === 0)
+      return withTable(context, api, about, [], () => [
+        `${api.connection.label} has no such monitor, so there is no data.`,
+      ]);
     const { chosen, skipped } = choose(await metricsByType(api, monitors), metric);
 
     const readOne = (each: Monitor) => readingsOf(api, each, chosen.get(each.app) ?? []);
@@ -53,7 +57,7 @@ export const current = reading({
     const gaps = absent.map(
       (each) => `${placeOf(each)}${metrics.length > 1 ? ` ${each.metric.group}` : ""}: ${each.missing}`,
     );
-    return withTable(context, api, ["current", metric, monitor, app], [...present, ...absent].map(rowOf), (table) => [
+    return withTable(context, api, about, [...present, ...absent].map(rowOf), (table) => [
       `${listed(metrics, 4)}: ${monitorsIn(present)} of ${count(monitorsIn(readings), "monitor")} with data.`,
       bullets(
         present.map((each) => `${placeOf(each)} ${each.metric.path} = ${each.value} ${each.metric.unit}`),

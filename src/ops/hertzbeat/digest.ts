@@ -21,7 +21,10 @@ export function bullets(lines: string[], max = MAX_LINES): string {
   return [...lines.slice(0, max), ...more].map((line) => `- ${oneLine(line, 700)}`).join("\n");
 }
 
-/** Calls that differ in `about` have files of their own. Rows have the keys of the first. */
+/**
+ * Calls that differ in `about` have files of their own. Rows have the keys of the first. With none, an earlier call's
+ * file goes, or `sql` would show it as today's.
+ */
 export async function withTable(
   { machine }: ToolContext,
   { connection, isOneOfSeveral }: Api,
@@ -32,6 +35,13 @@ export async function withTable(
   const words = [...about, isOneOfSeveral && connection.server.name].filter(Boolean).join(" ");
   const key = keyOf(words);
   const table = key.length > 60 ? `${sliceText(key, 0, 52)}_${sha256(words).slice(0, 6)}` : key;
+  const lines = describe(table).filter(Boolean);
+  if (rows.length === 0) {
+    const isOutdated = (await machine.workspace.stat(`${table}.csv`))?.isFolder === false;
+    if (!isOutdated) return { text: lines.join("\n") };
+    await machine.workspace.remove(`${table}.csv`);
+    return { text: [...lines, `${table}.csv was out of date, and is removed.`].join("\n"), wroteFiles: true };
+  }
   const names = Object.keys(rows[0] ?? {});
   const csv = toCsv({
     ...{ isCut: false, notes: [], paths: [] },
@@ -40,5 +50,5 @@ export async function withTable(
   });
   await machine.workspace.write(`${table}.csv`, csv);
   const saved = `${count(rows.length, "row")} in ${table}.csv, the table ${table} for sql: ${names.join(", ")}.`;
-  return { text: [...describe(table), saved].filter(Boolean).join("\n"), wroteFiles: true };
+  return { text: [...lines, saved].join("\n"), wroteFiles: true };
 }

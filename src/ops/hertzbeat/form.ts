@@ -2,6 +2,7 @@
 import { Refusal } from "../../core/errors.js";
 import { describeHost, parseHostRule } from "../../core/hosts.js";
 import { isObject, type JsonObject, tryParseJson } from "../../core/json.js";
+import { NOT_RUN } from "../../core/never-ran.js";
 import { oneLine } from "../../core/text.js";
 import { mentionsSecret, referenceTo } from "../../network/secrets.js";
 import type { Secret } from "../../settings/network.js";
@@ -71,7 +72,7 @@ export function fillForm(form: FormField[], given: JsonObject): Values {
     if (fault) faults.push(`${field.field} ${fault}`);
     if (value) values[field.field] = value;
   }
-  if (faults.length > 0) throw new Refusal("invalid", `Nothing was changed.\n- ${faults.join(".\n- ")}.`);
+  if (faults.length > 0) throw new Refusal("invalid", `${NOT_RUN}, because of the form.\n- ${faults.join(".\n- ")}.`);
   return values;
 }
 

@@ -45,10 +45,11 @@ export const history = reading({
     const points = averages.length > 0 ? averages : raw;
 
     const title = `${describeMetric(metric)} of ${describeMonitor(monitor)}, last ${span}`;
+    const about = ["history", monitor.name, metric.path, span];
     if (!points.some(({ value }) => value))
-      return {
-        text: `${title}: NO DATA, which is neither zero nor healthy. The monitor is ${monitor.status}. HertzBeat also answers so when its store fails.`,
-      };
+      return withTable(context, api, about, [], () => [
+        `${title}: NO DATA, which is neither zero nor healthy. The monitor is ${monitor.status}. HertzBeat also answers so when its store fails.`,
+      ]);
     const bySeries = [...new Set(points.map(({ series }) => series))];
     const hasSeries = bySeries.length > 1;
     const rows = points.map(({ time, series, value }) => ({ time: timeOf(time), ...(hasSeries && { series }), value }));
@@ -57,7 +58,7 @@ export const history = reading({
     );
     const look = { kind: "line", x: "time", y: ["value"], ...(hasSeries && { series: "series" }) };
     const yTitle = metric.unit ? `${metric.path} (${metric.unit})` : metric.path;
-    return withTable(context, api, ["history", monitor.name, metric.path, span], rows, (table) => [
+    return withTable(context, api, about, rows, (table) => [
       `${title}. Times are UTC.`,
       bullets(bySeries.map((name) => summarize(name, points, metric, minutes))),
       isCut &&

@@ -37,14 +37,15 @@ export const monitors = reading({
       .filter((each) => status === "all" || (status === "unhealthy" ? each.status !== "up" : each.status === status))
       .sort((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
     const totals = `${api.connection.label} has ${count(all.length, "monitor")}${tally(all)}.`;
-    if (found.length === 0) return { text: `${totals} None matches.` };
     const rows = found.map(({ id, name, app, address, status, intervals, labels }) => ({
       ...{ id, name, type: app, address, status },
       ...{ interval_seconds: intervals, labels: pairsOf(labels) },
     }));
     const filters = [status === "all" ? "" : status, search, app, pairsOf(labels)];
     return withTable(context, api, ["monitors", ...filters], rows, () => [
-      `${totals}${found.length < all.length ? ` Matching: ${found.length}.` : ""}`,
+      found.length === 0
+        ? `${totals} None matches.`
+        : `${totals}${found.length < all.length ? ` Matching: ${found.length}.` : ""}`,
       bullets(found.map((each) => `${each.status}: ${describeMonitor(each)} ${pairsOf(each.labels)}`)),
       found.some((each) => each.status === "paused") &&
         "Nothing is collected from a paused one: its health is unknown.",

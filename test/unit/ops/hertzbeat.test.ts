@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: secrets and HertzBeat's templates are written so
 import { describe, expect, test } from "vitest";
 import { TaskFiles } from "../../../src/computer/task-files.js";
+import { neverRan } from "../../../src/core/never-ran.js";
 import { Connections } from "../../../src/ops/connection.js";
 import { amountIn } from "../../../src/ops/hertzbeat/amounts.js";
 import { fillForm } from "../../../src/ops/hertzbeat/form.js";
@@ -322,10 +323,46 @@ describe("rules", () => {
     ["B", "1 KB", "1024"],
     ["%", "８０％", "80"],
     ["", "-3", "-3"],
+    ["KB/s", "5 MB/s", "5120"],
+    ["MB/s", "1 GB每秒", "1024"],
+    ["MB/s", "120 MB per minute", "2"],
+    ["MB/s", "2 MBps", "2"],
+    ["Mbps", "1 Gb/s", "1000"],
+    ["Kbps", "1 KB/s", "8.192"],
+    ["blocks per second", "7 blocks/s", "7"],
+    ["qps", "600 requests/min", "10"],
   ])("in %j, %s is %s", (unit, given, amount) => expect(amountIn(unit, given)).toBe(amount));
+
+  test.each([
+    ["MB/s", "5 MB"],
+    ["MB", "5 MB/s"],
+    ["MB", "5 MB/"],
+    ["MB/s", "5 MB/s/s"],
+    ["s", "5 /s"],
+  ])("in %j, %s is refused", (unit, given) => expect(() => amountIn(unit, given)).toThrow("cannot be converted"));
+});
+
+test.each([
+  ["alerts", {}, (hb) => hb.alerts.splice(0)],
+  ["rules", {}, (hb) => hb.rules.splice(0)],
+  ["monitors", { status: "down" }, (hb) => Object.assign(hb.monitor("db-host"), { status: 1 })],
+  ["current", { metric: "response time", type: "website" }, (hb) => hb.monitors.splice(0)],
+])("when %s finds nothing, its earlier table is gone", async (tool, args, empty) => {
+  const { hb, call, lines } = await connect();
+  const before = await call(tool, args);
+  expect((await lines(before)).length).toBeGreaterThan(1);
+  empty(hb);
+  expect((await call(tool, args)).text).toContain("was out of date");
+  await expect(lines(before)).rejects.toThrow();
+  expect((await call(tool, args)).text).not.toContain(".csv");
 });
 
 describe("new monitors", () => {
+  test("a form that is not filled in is no lesson", async () => {
+    const { call } = await connect();
+    expect(neverRan(await call("add_monitor", { ...DATABASE, params: {} }))).toBe(true);
+  });
+
   test.each([
     [{ host: undefined, port: 99_999 }, /host is missing.*port must be a number in/s],
     [{ colour: "red" }, /colour is not one of host, port/],
