@@ -4,9 +4,9 @@ import { becauseOf, findCause } from "../core/causes.js";
 import { type Claim, type Entry, type EntryBodies, ofKind, type TurnRef } from "../core/entries.js";
 import type { Failed } from "../core/protocol.js";
 import { stepOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
-import { clipMiddle, formatBytes, paragraphs } from "../core/text.js";
+import { formatBytes, paragraphs } from "../core/text.js";
 import { clipToTokens, estimateTokens } from "../core/tokens.js";
-import { verdictIn } from "../core/verdict.js";
+import { askForVerdict } from "../model/ask-for-verdict.js";
 import type { Message } from "../model/model.js";
 import { tokensOfMessages } from "../model/size.js";
 import { byTurn } from "../model/transcript.js";
@@ -20,7 +20,7 @@ Reply with one JSON object and nothing else: {"passed": true or false, "reason":
 const ONLY_JSON = 'Reply with only the JSON object: {"passed": true or false, "reason": "..."}';
 const UPSTREAM = 'If it fails because the result of an earlier step is wrong, add "causedBy" with that step\'s id.';
 
-const MAX_ASKS = 3;
+const MAX_OVERFLOWS = 3;
 const EVIDENCE_TURNS = 40;
 const CASE_TOKENS = 20_000;
 const MAX_LISTED_FILES = 60;
@@ -35,9 +35,8 @@ export async function judge(
   const { thread, turn } = ref;
   const calls = new ModelCalls(dependencies, task, thread, attempt);
   const stored = ofKind(await dependencies.journal.turn(ref), "judgement");
-  const retries: Message[] = [];
 
-  const askAt = async (position: number, overflows = 0): Promise<string | Failed> => {
+  const askAt = async (position: number, retries: Message[], overflows = 0): Promise<string | Failed> => {
     const room = (calls.room("verify") - estimateTokens(SYSTEM) - tokensOfMessages(retries)) / (overflows + 1);
     const messages: Message[] = [
       { role: "user", text: await caseOf(dependencies, task, ref, claim, room) },
@@ -52,21 +51,20 @@ export async function judge(
       },
     );
     if (typeof outcome === "string") return outcome;
-    const mayFit = outcome.kind === "overflow" && overflows < MAX_ASKS;
-    return mayFit ? askAt(position, overflows + 1) : { kind: "failure", failure: outcome };
+    const mayFit = outcome.kind === "overflow" && overflows < MAX_OVERFLOWS;
+    return mayFit ? askAt(position, retries, overflows + 1) : { kind: "failure", failure: outcome };
   };
 
-  for (let position = 0; position < MAX_ASKS; position++) {
-    const text = stored[position]?.body.text ?? (await askAt(position));
-    if (typeof text !== "string") return text;
-    const verdict = verdictIn(text);
-    if (verdict) {
-      const passed = verdict.passed === true;
-      const causedBy = passed ? undefined : findCause(stepsBefore(task, thread), String(verdict.causedBy))?.id;
-      const reason = becauseOf(causedBy, String(verdict.reason ?? "The verifier gave no reason."));
-      return { passed, reason, by: "judge", causedBy };
-    }
-    retries.push({ role: "assistant", text: clipMiddle(text, 600), calls: [] }, { role: "user", text: ONLY_JSON });
+  const { verdict, stop } = await askForVerdict<Failed>(
+    ONLY_JSON,
+    async (position, retries) => stored[position]?.body.text ?? askAt(position, retries),
+  );
+  if (stop) return stop;
+  if (verdict) {
+    const passed = verdict.passed === true;
+    const causedBy = passed ? undefined : findCause(stepsBefore(task, thread), String(verdict.causedBy))?.id;
+    const reason = becauseOf(causedBy, String(verdict.reason ?? "The verifier gave no reason."));
+    return { passed, reason, by: "judge", causedBy };
   }
   const message =
     "The work could not be verified, because the model gave no readable verdict. Use a stronger model, or give the task a check, and resume.";

@@ -5,10 +5,10 @@ import type { Dependencies } from "../../activities/dependencies.js";
 import { Refusal } from "../../core/errors.js";
 import { retryDelay } from "../../core/model-failure.js";
 import type { TaskRecord } from "../../core/task-record.js";
-import { clipMiddle, formatBytes, oneLine, paragraphs } from "../../core/text.js";
+import { formatBytes, oneLine, paragraphs } from "../../core/text.js";
 import { clipToTokens, estimateTokens } from "../../core/tokens.js";
 import type { TrialRef } from "../../core/trials.js";
-import { verdictIn } from "../../core/verdict.js";
+import { askForVerdict } from "../../model/ask-for-verdict.js";
 import type { Message } from "../../model/model.js";
 import { EvaluationStore } from "../../store/evaluations.js";
 import type { SeenCall } from "../calls.js";
@@ -18,7 +18,6 @@ const SYSTEM = `You grade an agent's work by a rubric. Pass it only if all of th
 Reply with one JSON object and nothing else: ${VERDICT}`;
 const ONLY_JSON = `Reply with only the JSON object: ${VERDICT}`;
 
-const MAX_ASKS = 3;
 const MAX_TRIES = 8;
 const MAX_TOKENS = 20_000;
 /** For the system prompt and the turns of asking again. */
@@ -42,9 +41,8 @@ export async function faultsOfRubric(
   const { journal, models } = dependencies;
   const store = new EvaluationStore(journal.access);
   const judgements = (await store.running(ref))?.judgements ?? [];
-  const retries: Message[] = [];
 
-  const ask = async (): Promise<string> => {
+  const ask = async (retries: Message[]): Promise<string> => {
     let tokens = Math.min(models.roomFor({ role: "verify" }) - SPARE_TOKENS, MAX_TOKENS);
     for (let tries = 1; ; tries++) {
       if (!(await store.running(ref))) throw new Refusal("not_found", "The trial has ended.");
@@ -60,17 +58,15 @@ export async function faultsOfRubric(
     }
   };
 
-  for (let position = 0; position < MAX_ASKS; position++) {
+  const { verdict } = await askForVerdict(ONLY_JSON, async (position, retries) => {
     if (position === judgements.length) {
-      judgements.push(await ask());
+      judgements.push(await ask(retries));
       await store.update(ref, { judgements });
     }
-    const text = judgements[position] ?? "";
-    const verdict = verdictIn(text);
-    if (verdict) return verdict.passed ? [] : [`The judge: ${oneLine(String(verdict.reason ?? "No reason."), 600)}`];
-    retries.push({ role: "assistant", text: clipMiddle(text, 600), calls: [] }, { role: "user", text: ONLY_JSON });
-  }
-  throw new Error("The judge gave no readable verdict. Give the verify role a stronger model.");
+    return judgements[position] ?? "";
+  });
+  if (!verdict) throw new Error("The judge gave no readable verdict. Give the verify role a stronger model.");
+  return verdict.passed ? [] : [`The judge: ${oneLine(String(verdict.reason ?? "No reason."), 600)}`];
 }
 
 async function describe({ journal, machine }: Dependencies, work: Work, tokens: number): Promise<string> {
