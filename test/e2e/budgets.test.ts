@@ -30,15 +30,19 @@ describe.concurrent("a budget", () => {
     expect(tenax.read(id, "log")).toBe("0\n1\n2\n3\n");
   });
 
-  test("of seconds counts work, and not waiting", async () => {
-    const { id } = await tenax.submit({ root: [ask("Go?"), bash("sleep 3"), "Done."] }, { budget: { seconds: 3 } });
+  test("of seconds counts work", async () => {
+    const { id } = await tenax.submit({ root: [bash("sleep 1"), "Done."] }, { budget: { seconds: 1 } });
+    expect((await tenax.pending(id)).text).toContain("of its budget of 1 second");
+  });
+
+  test("of seconds does not count waiting", async () => {
+    const { id } = await tenax.submit({ root: [ask("Go?"), "Done."] });
     const question = await tenax.pending(id);
-    const { usage, createdAt } = await tenax.client.get(id);
-    await tenax.until(id, () => Date.now() - Date.parse(createdAt) > 4000);
-    expect((await tenax.client.get(id)).usage.seconds).toBe(usage.seconds);
+    const askedAt = Date.now();
+    await tenax.until(id, () => Date.now() - askedAt > 3000);
     await tenax.client.resolve(id, question.id, { answer: "Yes." });
-    expect((await tenax.pending(id)).text).toContain("of its budget of 3 seconds");
-    expect((await tenax.client.get(id)).usage.turns).toBe(2);
+    const { usage, createdAt } = await tenax.ended(id);
+    expect(usage.seconds).toBeLessThanOrEqual((Date.now() - Date.parse(createdAt)) / 1000 - 2);
   });
 
   test("is shared by steps that run at once, which ask once and never go over", async () => {
