@@ -120,6 +120,8 @@ export function startServer(settings: Settings, options: StartOptions = {}): Pro
       hasWorker: worker,
     });
     teardown.add(async () => {
+      // Another command's cancel ends the command that this server is in, and is still to be answered.
+      if (isTemporary) await listener.finishChanges();
       if (isTemporary && !(await outbox.flush(LAST_WEBHOOKS_MS)))
         say("A webhook has not been delivered yet. It is tried again when Tenax next runs.");
       settings.home.removeNote("server");

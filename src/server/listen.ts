@@ -5,6 +5,7 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { codeOf, SetupError } from "../core/errors.js";
+import { waitAtMost } from "../core/time-limit.js";
 import { answerOn, problem } from "./problems.js";
 import { type Handler, Incoming, takeSockets } from "./sockets.js";
 
@@ -21,6 +22,7 @@ const UNREADABLE: Record<string, [status: number, detail: string]> = {
 const NOT_HTTP = "The request is not valid HTTP. A space in an address must be percent-encoded, as %20.";
 
 const LEAST_DRAIN_MS = 2000;
+const LAST_CHANGES_MS = 5000;
 const DRAIN_POLL_MS = 20;
 
 /** It has no end of its own. Its client takes a broken connection as the sign to resume, here or elsewhere. */
@@ -33,6 +35,8 @@ export interface Listener {
   open(handler: Handler): void;
   /** Takes no new connection, ends streams of events, and gives other open requests up to `ms`. */
   drain(ms: number): Promise<void>;
+  /** Waits a little for the answers to the requests that are changing something now. */
+  finishChanges(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -74,6 +78,10 @@ export async function listen(host: string, port: number, setting = "TENAX_PORT")
       const deadline = Date.now() + Math.max(ms, LEAST_DRAIN_MS);
       for (; open.size > 0 && Date.now() < deadline; await sleep(DRAIN_POLL_MS))
         for (const response of open) if (isEventStream(response)) response.destroy();
+    },
+    async finishChanges() {
+      const changes = [...open].filter((response) => response.req.method !== "GET");
+      await waitAtMost(LAST_CHANGES_MS, Promise.allSettled(changes.map((response) => once(response, "close"))));
     },
     async close() {
       const closed = stopListening();

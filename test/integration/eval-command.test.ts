@@ -132,6 +132,18 @@ test("broken cases show in the exit code and in JUnit, and the others run", asyn
   expect((await tenax.cli("eval", "watch", /broken {2}(\S+)/.exec(stdout)[1])).code).toBe(2);
 });
 
+test("a cancel is answered, though it ends the command whose server it reaches", async () => {
+  const held = heldReply();
+  const running = tenax.cli("eval", suite("own.yaml", { prompt: scripted([held.reply]), expect: { answer: "done" } }));
+  await held.asked;
+  const [, id] = /(\S+) +running .* own/.exec((await tenax.cli("eval", "ls")).stdout);
+  expect(await tenax.cli("eval", "cancel", id)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("cancelled"),
+  });
+  expect((await running).code).toBe(1);
+});
+
 test("a detached run is listed, cancelled and removed, and passes no gate", async () => {
   const held = heldReply();
   const path = suite("held.yaml", { prompt: scripted([held.reply]), expect: { answer: "done" } });
