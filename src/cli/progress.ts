@@ -1,9 +1,12 @@
 import { describeActor } from "../core/callers.js";
 import type { EventData, TaskEvent } from "../core/events.js";
 import type { Step } from "../core/task.js";
-import { clip, oneLine, sliceText } from "../core/text.js";
+import { oneLine, sliceText } from "../core/text.js";
 import { progressColors as colors, paintStatus, printable, say } from "./terminal.js";
 import { describeOutcome } from "./views.js";
+
+const RESULT_CHARS = 120;
+const ERROR_START_CHARS = 80;
 
 const line = (text: string, max = 160) => printable(oneLine(text, max));
 
@@ -61,7 +64,7 @@ function describe({ type, data }: TaskEvent): string | undefined {
     case "tool_result":
       // The steps' own events have said all that is in a plan's outcome.
       if (/^(terminate|planning)$/.test(data.name) && (!data.isError || /^Step /m.test(data.text))) return undefined;
-      return `  ${(data.isError ? colors.red : colors.dim)(line(gist(data.text, data.isError), 120))}`;
+      return `  ${data.isError ? colors.red(bothEndsOf(data.text)) : colors.dim(line(data.text, RESULT_CHARS))}`;
     case "resolved":
       if (!data.by || "withdrawn" in data) return undefined;
       return colors.dim(`  ${describeOutcome(data)} by ${line(describeActor(data.by))}`);
@@ -77,9 +80,11 @@ function describe({ type, data }: TaskEvent): string | undefined {
   }
 }
 
-/** An error says most at its end. */
-function gist(text: string, isError: boolean): string {
-  return isError && text.length > 120 ? `…${sliceText(text, -118)}` : clip(text, 1000);
+/** A tool's refusal names its cause first, and a command's traceback names it last. */
+function bothEndsOf(error: string): string {
+  const whole = ERROR_START_CHARS + RESULT_CHARS;
+  if (error.length <= whole) return line(error, whole);
+  return `${line(sliceText(error, 0, ERROR_START_CHARS))} … ${line(sliceText(error, -RESULT_CHARS))}`;
 }
 
 function describePlan({ title, rationale, steps }: EventData["plan"]): string {
