@@ -4,6 +4,7 @@ import { type AgentProfile, isAmong } from "../core/agents.js";
 import { DIRECT_TOOLS } from "../core/direct-calls.js";
 import { ROOT_THREAD, type ToolCall } from "../core/entries.js";
 import type { RecordedCall } from "../core/evals.js";
+import { NOT_RUN } from "../core/never-ran.js";
 import type { Failed } from "../core/protocol.js";
 import { agentNameOf, stepsBefore, type TaskRecord } from "../core/task-record.js";
 import { estimateTokens } from "../core/tokens.js";
@@ -94,7 +95,7 @@ export class Offer {
   }
 
   check(call: ToolCall): CheckedCall {
-    if (typeof this.agent === "string") return { fault: `The call was not run. ${this.agent}` };
+    if (typeof this.agent === "string") return { fault: `${NOT_RUN}. ${this.agent}` };
     return this.toolbox.check(
       call,
       mustPlanFirst(this.task, this.thread) ? BEFORE_THE_PLAN : this.callable.map(({ name }) => name),

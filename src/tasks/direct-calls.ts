@@ -6,6 +6,7 @@ import type { CallId, CallResult, CallState, DirectCall } from "../core/direct-c
 import { ofKind, ROOT_THREAD } from "../core/entries.js";
 import { Refusal } from "../core/errors.js";
 import type { ImageRef } from "../core/images.js";
+import { NOT_RUN } from "../core/never-ran.js";
 import { hasEnded, type NewTask } from "../core/task.js";
 import { publicPending, type TaskRecord } from "../core/task-record.js";
 import { readImage } from "../files/images.js";
@@ -17,7 +18,7 @@ import type { TaskService } from "./service.js";
 
 const MAX_ARGUMENT_CHARS = 1_000_000;
 const MAX_WAITING_CALLS = 64;
-const NOT_RUN = "The call was not run, because its task was stopped first.";
+const STOPPED_FIRST = `${NOT_RUN}, because its task was stopped first.`;
 const CUT_OFF = "Outcome unknown: its task was stopped during the call. Check what it did before you repeat it.";
 
 type StoredResult = Omit<CallResult, "images"> & { images: ImageRef[] };
@@ -127,7 +128,7 @@ async function resultOf(reader: JournalReader, id: CallId): Promise<StoredResult
   const heard = (await reader.lastEntry(ref, "reply", turn - 1))?.body.inboxSeen ?? 0;
   const messages = (await reader.messagesAfter(taskId, heard)).filter(({ seq }) => seq < reply.body.inboxSeen);
   return {
-    text: result?.text ?? (ofKind(entries, "started").length > 0 ? CUT_OFF : NOT_RUN),
+    text: result?.text ?? (ofKind(entries, "started").length > 0 ? CUT_OFF : STOPPED_FIRST),
     isError: result?.isError ?? true,
     images: result?.images ?? [],
     messages: messages.map(({ text }) => text),

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { ofKind } from "../../core/entries.js";
 import { messageOf } from "../../core/errors.js";
 import { type JsonObject, objectOf, objectsOf } from "../../core/json.js";
+import { NOT_RUN } from "../../core/never-ran.js";
 import { clip, paragraphs } from "../../core/text.js";
 import { defineTool, type Observation, type Tool, type ToolContext } from "../tool.js";
 import { type Catalogue, listAll, type RemoteTool } from "./catalogue.js";
@@ -21,7 +22,7 @@ const UNKNOWN =
   "Outcome unknown: the call may have been carried out, and was not repeated. Check before you repeat it.";
 const DECLINED: JsonObject = {
   isError: true,
-  content: "The call was not run: the user declined to visit the server's page.",
+  content: `${NOT_RUN}: the user declined to visit the server's page.`,
 };
 const FRESH = "[This ran in a new session. What the server kept from your earlier calls may be gone.]";
 
@@ -172,7 +173,7 @@ async function inSession(
       messageOf(error),
     );
     await context.notice(text);
-    if (!(error instanceof NoAnswer)) return { isError: true, text: paragraphs("The call was not run.", text) };
+    if (!(error instanceof NoAnswer)) return { isError: true, text: paragraphs(`${NOT_RUN}.`, text) };
     return {
       isError: true,
       text: paragraphs(isReadOnly ? "The call only reads, so you can repeat it." : UNKNOWN, text),
