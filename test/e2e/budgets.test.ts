@@ -39,7 +39,9 @@ describe.concurrent("a budget", () => {
     const { id } = await tenax.submit({ root: [ask("Go?"), "Done."] });
     const question = await tenax.pending(id);
     const askedAt = Date.now();
+    const before = (await tenax.client.get(id)).usage;
     await tenax.until(id, () => Date.now() - askedAt > 3000);
+    expect((await tenax.client.get(id)).usage.seconds).toBe(before.seconds);
     await tenax.client.resolve(id, question.id, { answer: "Yes." });
     const { usage, createdAt } = await tenax.ended(id);
     expect(usage.seconds).toBeLessThanOrEqual((Date.now() - Date.parse(createdAt)) / 1000 - 2);
